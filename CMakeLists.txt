@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(kerncat VERSION 0.1.0 DESCRIPTION "A catalog of precompiled Vulkan image kernels" LANGUAGES C CXX)
+
+option(KERNCAT_BUILD_CLI "Build kerncat and catalog-inspect" ${PROJECT_IS_TOP_LEVEL})
+option(KERNCAT_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+include(cmake/Targets.cmake)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_subdirectory(catalog)
+add_subdirectory(match)
+add_subdirectory(shaders)
+add_subdirectory(kernels)
+add_subdirectory(server)
+
+if(KERNCAT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

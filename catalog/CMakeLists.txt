@@ -1,0 +1,1 @@
+kerncat_add_library(kerncat_catalog dtype.cpp layout.cpp view.cpp)

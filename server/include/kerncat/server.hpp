@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kerncat/builtin.hpp"
+#include "kerncat/program.hpp"
+#include "kerncat/tensor.hpp"
+
+namespace kerncat {
+
+/// The devices that kerncat can use, best first. Throws if there is no Vulkan driver, or none has what it needs.
+[[nodiscard]] std::vector<DeviceProfile> list_devices();
+
+struct ServerOptions {
+  /// Part of a device's name, in any case. Empty takes the best GPU, or else a software driver.
+  std::string device;
+  Catalog catalog = builtin_catalog();
+
+  /// If set, the server runs under the Khronos validation layer with GPU-assisted bounds checks and sends each warning
+  /// and error here. Every buffer is then a `VkBuffer` of its exact size, so that the layer sees any overrun.
+  std::function<void(std::string_view)> on_validation_message;
+};
+
+/// A program with its pipelines compiled and its tables uploaded. Immutable and cheap to copy.
+class Prepared {
+ public:
+  [[nodiscard]] const Program& program() const;
+
+ private:
+  friend class Server;
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Runs pipelines on one Vulkan device. Work is asynchronous and takes effect in the order that it was given.
+class Server {
+ public:
+  explicit Server(ServerOptions options = {});
+  Server(Server&&) noexcept;
+  Server& operator=(Server&&) noexcept;
+  ~Server();
+
+  [[nodiscard]] const DeviceProfile& profile() const;
+  [[nodiscard]] const Catalog& catalog() const;
+
+  /// A new buffer that ends where `view` does. Its contents are undefined.
+  [[nodiscard]] Tensor allocate(const View& view);
+
+  /// A new buffer with a copy of all of `bytes`, which the caller may reuse at once.
+  [[nodiscard]] Tensor upload(std::span<const std::byte> bytes, const View& view);
+  [[nodiscard]] Tensor upload(const HostTensor& host) { return upload(host.bytes, host.view); }
+
+  /// Waits for the tensor and returns its elements, dense in its layout.
+  [[nodiscard]] HostTensor download(const Tensor& tensor);
+
+  /// Copy bytes to and from a buffer, whatever views it has. `read` waits.
+  void write(const std::shared_ptr<Buffer>& buffer, std::int64_t offset, std::span<const std::byte> bytes);
+  void read(const std::shared_ptr<Buffer>& buffer, std::int64_t offset, std::span<std::byte> bytes);
+
+  /// Matches, builds tables and compiles, once. Throws `no_match`, with the explanation, if a stage has no plan.
+  [[nodiscard]] Prepared prepare(const Pipeline& pipeline, const Signature& signature);
+  [[nodiscard]] Prepared prepare(const Query& query);
+
+  /// Queues prepared work on tensors with the views that it was prepared for. It neither compiles nor waits.
+  /// Throws if a view leaves its buffer, or the output overlaps an input where that is not safe.
+  void launch(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output);
+
+  /// Prepares, or reuses a recent preparation, and launches: into a new tensor, or into `output`.
+  [[nodiscard]] Tensor run(const Pipeline& pipeline, const Tensor& input);
+  [[nodiscard]] Tensor run(const Pipeline& pipeline, std::span<const Tensor> inputs);
+  void run(const Pipeline& pipeline, std::span<const Tensor> inputs, const Tensor& output);
+
+  /// Returns when all work given so far is done.
+  void wait();
+
+  /// Launches `repeats` times in a row and waits. Returns device microseconds for one launch, from GPU timestamps.
+  [[nodiscard]] double time(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output,
+                            int repeats = 1);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kerncat

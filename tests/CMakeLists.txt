@@ -1,0 +1,23 @@
+find_package(doctest REQUIRED)
+
+add_library(kerncat_test_main OBJECT main.cpp)
+target_link_libraries(kerncat_test_main PUBLIC doctest::doctest)
+kerncat_configure(kerncat_test_main)
+
+# A doctest program, test-<name>, that CTest runs as <name>.
+function(kerncat_add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;LINK")
+  add_executable(test-${name} ${suite_SOURCES})
+  target_link_libraries(test-${name} PRIVATE kerncat_test_main ${suite_LINK})
+  target_include_directories(test-${name} PRIVATE ${kerncat_SOURCE_DIR}/tests)
+  target_compile_definitions(test-${name} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  kerncat_configure(test-${name})
+  add_test(NAME ${name} COMMAND test-${name})
+endfunction()
+
+# Each folder with a CMakeLists.txt is a group of suites.
+file(GLOB groups CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(group IN LISTS groups)
+  cmake_path(GET group PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -22,6 +22,10 @@ add_subdirectory(shaders)
 add_subdirectory(kernels)
 add_subdirectory(server)
 
+if(KERNCAT_BUILD_CLI OR KERNCAT_BUILD_TESTS)
+  add_subdirectory(server/cli)
+endif()
+
 if(KERNCAT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

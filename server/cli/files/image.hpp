@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "kerncat/tensor.hpp"
+
+namespace kerncat::files {
+
+/// The most pixels that a PNG or JPEG file may claim.
+inline constexpr std::int64_t max_pixels = std::int64_t{1} << 30;
+
+/// What a file holds.
+struct Image {
+  HostTensor tensor;
+  Bytes icc_profile;
+};
+
+/// Grey is `hw`, and the rest is `hwc` with two to four channels: u16 from a 16-bit PNG, else u8.
+/// Palettes, transparent colours and CMYK are expanded. The view applies the EXIF orientation.
+[[nodiscard]] Image decode_png(std::span<const std::byte> file);
+[[nodiscard]] Image decode_jpeg(std::span<const std::byte> file);
+
+/// Each takes one picture with gapless, interleaved rows: u8 or u16 with one to four channels for PNG, and u8 with one
+/// or three for JPEG. A profile of another colour space than the picture's is left out.
+[[nodiscard]] Bytes encode_png(const Image& image);
+[[nodiscard]] Bytes encode_jpeg(const Image& image, int quality);
+
+}  // namespace kerncat::files

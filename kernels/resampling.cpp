@@ -22,10 +22,10 @@ Arithmetic arithmetic_of(const ResizeRules& rules, std::span<const AxisResize> a
                                                                                  : Arithmetic::real;
 }
 
-AxisTable nearest_table(const AxisResize& axis, const ResizeRules& rules) {
+AxisTable nearest_table(const AxisResize& axis, const ResizeRules& rules, DType dtype) {
   switch (rules.tool) {
     case Tool::pillow:
-    case Tool::pillow12: return pillow_nearest_table(axis);
+    case Tool::pillow12: return pillow_nearest_table(axis, dtype);
     case Tool::opencv: return opencv_nearest_table(axis);
     case Tool::torch: return torch_nearest_table(axis, rules.coordinates == Coordinates::half_pixel);
     case Tool::onednn: return onednn_nearest_table(axis);
@@ -37,9 +37,8 @@ AxisTable nearest_table(const AxisResize& axis, const ResizeRules& rules) {
       axis, [&](std::int64_t output) { return positions.nearest(output, rules.rounding); }, positions.rise < 0);
 }
 
-AxisTable table_of(const AxisResize& axis, std::span<const AxisResize> axes, const ResizeRules& rules,
-                   Arithmetic arithmetic) {
-  if (rules.filter == Filter::nearest) return nearest_table(axis, rules);
+AxisTable weighted_table(const AxisResize& axis, std::span<const AxisResize> axes, const ResizeRules& rules,
+                         Arithmetic arithmetic) {
   if (rules.tool == Tool::opencv && opencv_takes_two_taps(rules.filter, axes)) {
     return opencv_two_tap_table(axis, rules.filter, arithmetic);
   }
@@ -61,11 +60,15 @@ void mark_inside(AxisTable& table, const AxisResize& axis, const Positions& posi
 
 bool keeps_length(const AxisResize& axis) { return axis.output == axis.input; }
 
-/// Whether every output lies on the centre of its own pixel.
+/// Whether every output is its own source pixel and no other.
 bool is_unchanged(const AxisResize& axis, const ResizeRules& rules) {
+  // PyTorch's linear and antialiased filters pass over an axis whose length stays, even if the scale is not quite 1.
+  if (rules.tool == Tool::torch && (rules.filter == Filter::linear || rules.antialias)) return keeps_length(axis);
+
   const Positions positions = positions_of(axis, rules);
   const bool in_step = axis.input == 1 || positions.rise == positions.run;
-  return keeps_length(axis) && in_step && positions.centre(0) == 0.5;
+  const bool widens = rules.antialias && axis.step() > 1;
+  return keeps_length(axis) && in_step && !widens && positions.centre(0) == 0.5;
 }
 
 }  // namespace
@@ -88,7 +91,9 @@ Resampling resampling_of(const Arguments& arguments, const View& source) {
   if (arguments.has("fill")) resampling.fill = arguments.real("fill");
 
   for (const AxisResize& axis : axes) {
-    AxisTable& table = resampling.tables[axis.axis] = table_of(axis, axes, rules, resampling.arithmetic);
+    AxisTable& table = resampling.tables[axis.axis];
+    table = rules.filter == Filter::nearest ? nearest_table(axis, rules, source.dtype)
+                                            : weighted_table(axis, axes, rules, resampling.arithmetic);
     if (rules.coordinates == Coordinates::tf_crop_and_resize) mark_inside(table, axis, positions_of(axis, rules));
   }
   for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {

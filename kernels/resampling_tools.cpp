@@ -36,8 +36,11 @@ TwoTaps opencv_area_taps(const AxisResize& axis, double output) {
 
 }  // namespace
 
-AxisTable pillow_nearest_table(const AxisResize& axis) {
-  // The running sum gathers rounding errors, and they decide ties.
+AxisTable pillow_nearest_table(const AxisResize& axis, DType dtype) {
+  // Rounding errors decide ties. Pillow multiplies for 16-bit images, and keeps a running sum for the others.
+  if (dtype == DType::u16) {
+    return one_tap_table(axis, [&](std::int64_t output) { return (static_cast<double>(output) + 0.5) * axis.step(); });
+  }
   double position = axis.step() / 2;
   return one_tap_table(axis, [&](std::int64_t) { return std::exchange(position, position + axis.step()); });
 }

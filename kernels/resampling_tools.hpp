@@ -10,7 +10,7 @@
 
 namespace kerncat {
 
-[[nodiscard]] AxisTable pillow_nearest_table(const AxisResize& axis);
+[[nodiscard]] AxisTable pillow_nearest_table(const AxisResize& axis, DType dtype);
 [[nodiscard]] AxisTable opencv_nearest_table(const AxisResize& axis);
 [[nodiscard]] AxisTable torch_nearest_table(const AxisResize& axis, bool exact);
 [[nodiscard]] AxisTable onednn_nearest_table(const AxisResize& axis);

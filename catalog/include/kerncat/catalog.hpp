@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "kerncat/descriptor.hpp"
 #include "kerncat/operation.hpp"
@@ -24,6 +25,8 @@ enum class ModuleCheck : std::uint8_t {
   none,  ///< Only for a pack that passed the full check when it was built.
 };
 
+struct PackContents;
+
 /// Operations and descriptors that load together, or not at all. Immutable, cheap to copy, safe to share.
 class Pack {
  public:
@@ -32,11 +35,14 @@ class Pack {
   [[nodiscard]] static Pack load(std::span<const PackFile> files, ModuleCheck check = ModuleCheck::full);
 
   [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const std::string& version() const;
+  [[nodiscard]] const std::string& license() const;
 
  private:
   friend class Catalog;
-  struct Contents;
-  std::shared_ptr<const Contents> contents_;
+  explicit Pack(std::shared_ptr<const PackContents> contents) : contents_(std::move(contents)) {}
+
+  std::shared_ptr<const PackContents> contents_;
 };
 
 /// A set of packs. Immutable, cheap to copy, safe to share between threads.

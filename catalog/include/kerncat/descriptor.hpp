@@ -18,6 +18,8 @@ struct Module {
   std::vector<std::string> features;  ///< The device features that its capabilities need, by their Vulkan names.
 };
 
+struct Specialization;
+
 /// One way to run an operation: a module, and the queries that it is specialized for.
 struct Descriptor {
   std::string id;
@@ -29,6 +31,7 @@ struct Descriptor {
   int priority = 0;  ///< Higher wins. General kernels have 0.
   std::vector<DType> dtypes;
   std::map<std::string, std::vector<std::int64_t>> tunable;  ///< Tile choices that keep the result the same.
+  std::shared_ptr<const Specialization> specialization;      ///< The rest of the manifest, compiled for the matcher.
 
   /// The descriptor as its manifest states it, with templates applied.
   [[nodiscard]] std::string json() const;

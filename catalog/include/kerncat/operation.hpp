@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ struct Parameter {
 
   /// What the parameter takes, in words: "an integer from 0 to 32".
   [[nodiscard]] std::string accepts() const;
+
+  /// `given` as a value of this parameter's type; empty unless the parameter accepts it.
+  [[nodiscard]] std::optional<Value> read(const Value& given) const;
 };
 
 /// A step's keys, checked against its operation and with defaults filled in.
@@ -48,6 +52,8 @@ class Arguments {
   Values values_;
 };
 
+struct OutputRule;
+
 /// A versioned contract that descriptors implement, and that a step names.
 struct Operation {
   std::string name;
@@ -56,11 +62,18 @@ struct Operation {
   std::string summary;
   std::vector<std::string> inputs, outputs;
   std::vector<Parameter> parameters;
-  bool in_place = false;  ///< The output may be exactly the first input.
-  bool is_step = true;    ///< False for an operation that only other steps lower to.
+  bool in_place = false;                          ///< The output may be exactly the first input.
+  bool is_step = true;                            ///< False for an operation that only other steps lower to.
+  std::shared_ptr<const OutputRule> output_rule;  ///< Null when the manifest has no `output_extents`.
 
   /// "blur_pass@1".
   [[nodiscard]] std::string id() const;
+
+  /// Null when there is none.
+  [[nodiscard]] const Parameter* find_parameter(std::string_view key) const;
+
+  /// As `Parameter::read`, but throws a message that names the operation, the parameter and what it accepts.
+  [[nodiscard]] Value checked(const Parameter& parameter, const Value& given) const;
 
   /// Checks a step's keys. A value given as text is read as its parameter's type, and a number is a list of one.
   /// Throws for an unknown, missing or out-of-range key, naming it and what it accepts.

@@ -1,0 +1,74 @@
+#include "templates.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "kerncat/descriptor.hpp"
+#include "kerncat/internal/specialization.hpp"
+#include "kerncat/internal/text.hpp"
+#include "manifest.hpp"
+
+namespace kerncat {
+namespace {
+
+constexpr std::size_t max_templates_applied = 64;
+
+bool appends(std::string_view key) {
+  return key == "push_constants" || key == "parameter_block" || key == "extras" || key == "fuses";
+}
+
+void apply(Json& descriptor, JsonNode part) {
+  for (const auto& [key, node] : part.members()) {
+    if (key == "extends") continue;
+    const Json& value = node.json();
+    if (value.is_null()) {
+      descriptor.erase(std::string(key));
+    } else if (Json& target = descriptor[std::string(key)]; appends(key) && target.is_array() && value.is_array()) {
+      target.insert(target.end(), value.begin(), value.end());
+    } else {
+      target.merge_patch(value);
+    }
+  }
+}
+
+}  // namespace
+
+void Templates::add(std::string_view name, JsonNode node) {
+  allow_descriptor_keys(node);
+  if (!nodes_.emplace(name, node).second) node.refuse("the pack already has a template '{}'", printable(name));
+}
+
+void Templates::collect(JsonNode node, Chain& open, Chain& order) const {
+  for (const JsonNode base : node.elements_of("extends")) {
+    const auto found = nodes_.find(base.text());
+    if (found == nodes_.end()) base.refuse("unknown template '{}'", printable(base.text()));
+    const std::string_view name = found->first;
+    if (std::ranges::find(order, name) != order.end()) continue;
+    if (std::ranges::find(open, name) != open.end()) base.refuse("template '{}' extends itself", printable(name));
+    if (open.size() + order.size() == max_templates_applied) {
+      base.refuse("a descriptor may build on at most {} templates", max_templates_applied);
+    }
+    open.push_back(name);
+    collect(found->second, open, order);
+    open.pop_back();
+    order.push_back(name);
+  }
+}
+
+ExpandedDescriptor Templates::expand(JsonNode descriptor, std::string path) const {
+  allow_descriptor_keys(descriptor);
+  Chain open;
+  Chain order;
+  collect(descriptor, open, order);
+
+  const auto tree = std::make_shared<Json>(Json::object());
+  tree->get_ref<Json::object_t&>().reserve(32);  // Growing would copy every member in depth.
+  (*tree)["id"] = descriptor.at("id").text();
+  for (const std::string_view name : order) apply(*tree, nodes_.at(name));
+  apply(*tree, descriptor);
+  return {{.tree = tree, .origin = descriptor.document().origin, .path = std::move(path)}, tree->dump(), descriptor};
+}
+
+std::string Descriptor::json() const { return pretty(Json::parse(specialization->json)); }
+
+}  // namespace kerncat

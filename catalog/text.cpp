@@ -25,8 +25,7 @@ bool has_control_character(std::string_view text) {
   return false;
 }
 
-std::string printable(std::string_view text) {
-  constexpr std::size_t longest = 300;
+std::string printable(std::string_view text, std::size_t longest) {
   std::string result;
   while (!text.empty()) {
     if (result.size() >= longest + (continues_character(text[0]) ? 3 : 0)) return result + "...";

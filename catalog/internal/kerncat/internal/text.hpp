@@ -9,8 +9,8 @@ namespace kerncat {
 /// Whether UTF-8 text holds a C0 or C1 control character, or DEL.
 [[nodiscard]] bool has_control_character(std::string_view text);
 
-/// Someone else's text, fit for a message: control characters escaped, and cut short if it is long.
-[[nodiscard]] std::string printable(std::string_view text);
+/// Someone else's text, fit for a message: control characters escaped, and cut short past `longest` bytes.
+[[nodiscard]] std::string printable(std::string_view text, std::size_t longest = 300);
 
 /// A letter or underscore, then letters, digits and underscores.
 [[nodiscard]] bool is_identifier(std::string_view text);

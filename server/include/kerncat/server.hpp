@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +16,10 @@
 
 namespace kerncat {
 
+namespace vulkan {
+struct DeviceFunctions;
+}
+
 /// The devices that kerncat can use, best first. Throws if there is no Vulkan driver, or none has what it needs.
 [[nodiscard]] std::vector<DeviceProfile> list_devices();
 
@@ -25,7 +30,11 @@ struct ServerOptions {
 
   /// If set, the server runs under the Khronos validation layer with GPU-assisted bounds checks and sends each warning
   /// and error here. Every buffer is then a `VkBuffer` of its exact size, so that the layer sees any overrun.
+  /// It must not throw. It is called from any thread, until the server and all its tensors and preparations are gone.
   std::function<void(std::string_view)> on_validation_message;
+
+  /// For tests: may replace entries in the table that every call to the device goes through, before its first use.
+  std::function<void(vulkan::DeviceFunctions&)> wrap_functions;
 };
 
 /// A program with its pipelines compiled and its tables uploaded. Immutable and cheap to copy.
@@ -36,10 +45,15 @@ class Prepared {
  private:
   friend class Server;
   struct State;
+  [[nodiscard]] const State& state() const;
+
   std::shared_ptr<const State> state_;
 };
 
 /// Runs pipelines on one Vulkan device. Work is asynchronous and takes effect in the order that it was given.
+///
+/// Any number of threads may call one server. Its tensors and preparations may outlive it. Once the device is lost,
+/// every call that needs it throws `device_lost`.
 class Server {
  public:
   explicit Server(ServerOptions options = {});
@@ -68,7 +82,9 @@ class Server {
   [[nodiscard]] Prepared prepare(const Pipeline& pipeline, const Signature& signature);
   [[nodiscard]] Prepared prepare(const Query& query);
 
-  /// Queues prepared work on tensors with the views that it was prepared for. It neither compiles nor waits.
+  /// Queues prepared work on tensors with the views that it was prepared for. It does not compile, and waits only when
+  /// hundreds of launches are unfinished. An idle device starts at once; for a busy one, small launches gather until
+  /// there are enough to submit or someone waits.
   /// Throws if a view leaves its buffer, or the output overlaps an input where that is not safe.
   void launch(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output);
 
@@ -84,8 +100,16 @@ class Server {
   [[nodiscard]] double time(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output,
                             int repeats = 1);
 
+  /// For tuning: what the driver says of each stage's compiled kernel, such as its registers and spilled bytes, as
+  /// "name: value" lines. They are empty without VK_KHR_pipeline_executable_properties. It compiles each stage again.
+  [[nodiscard]] std::vector<std::string> statistics(const Prepared& prepared) const;
+
  private:
   struct State;
+  [[nodiscard]] Prepared load(Program program);
+  [[nodiscard]] Prepared recall(const Pipeline& pipeline, std::span<const Tensor> inputs,
+                                const std::optional<View>& output);
+
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "physical_device.hpp"
+
+namespace kerncat::vulkan {
+
+struct DeviceOptions {
+  std::string name;  ///< Part of the device's name; empty for the best device.
+  MessageSink on_validation_message;
+  std::function<void(DeviceFunctions&)> wrap_functions;  ///< May replace entries of the table before its first use.
+};
+
+template <class Handle>
+class Owned;
+
+/// A logical device with one queue. It is always held by `shared_ptr`, since each handle made from it keeps it alive.
+class Device : public std::enable_shared_from_this<Device> {
+ public:
+  explicit Device(const DeviceOptions& options);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  [[nodiscard]] VkDevice handle() const { return handle_; }
+  [[nodiscard]] const DeviceFunctions& vk() const { return vk_; }
+  [[nodiscard]] const PhysicalDevice& physical() const { return physical_; }
+  [[nodiscard]] bool validates() const { return instance_.validates(); }
+
+  /// As `vulkan::check`, but once the device is lost every call throws, whatever its result.
+  void check(VkResult result, std::string_view action) const;
+  void check_alive(std::string_view action) const { check(VK_SUCCESS, action); }
+
+  template <class Handle>
+  using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+  /// Calls a `vkCreate...` function, and gives the handle an owner that calls `destroy`.
+  template <class Handle>
+  [[nodiscard]] Owned<Handle> make(auto create, Destroy<Handle> destroy, const auto& info,
+                                   std::string_view action) const {
+    Handle made = VK_NULL_HANDLE;
+    const VkResult result = create(handle_, &info, nullptr, &made);
+    Owned<Handle> owned(shared_from_this(), result == VK_SUCCESS ? made : VK_NULL_HANDLE, destroy);
+    check(result, action);
+    return owned;
+  }
+
+ private:
+  Instance instance_;
+  PhysicalDevice physical_;
+  VkDevice handle_ = VK_NULL_HANDLE;
+  DeviceFunctions vk_;
+  mutable std::atomic<bool> lost_ = false;
+};
+
+/// The one owner of a handle that belongs to a device.
+template <class Handle>
+class Owned {
+ public:
+  Owned() = default;
+  Owned(std::shared_ptr<const Device> device, Handle handle, Device::Destroy<Handle> destroy)
+      : device_(std::move(device)), handle_(handle), destroy_(destroy) {}
+  Owned(const Owned&) = delete;
+  Owned(Owned&& other) noexcept { swap(other); }
+  Owned& operator=(const Owned&) = delete;
+  Owned& operator=(Owned&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Owned() {
+    if (handle_ != VK_NULL_HANDLE) destroy_(device_->handle(), handle_, nullptr);
+  }
+
+  [[nodiscard]] Handle get() const { return handle_; }
+
+ private:
+  void swap(Owned& other) noexcept {
+    std::swap(device_, other.device_);
+    std::swap(handle_, other.handle_);
+    std::swap(destroy_, other.destroy_);
+  }
+
+  std::shared_ptr<const Device> device_;
+  Handle handle_ = VK_NULL_HANDLE;
+  Device::Destroy<Handle> destroy_ = nullptr;
+};
+
+}  // namespace kerncat::vulkan

@@ -1,0 +1,99 @@
+#include "recorder.hpp"
+
+#include <utility>
+
+namespace kerncat::vulkan {
+namespace {
+
+constexpr VkPipelineStageFlags device_stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags device_writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags device_accesses = device_writes | VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+/// About how many times slower the bus to the host is than device memory.
+constexpr std::int64_t bus_slowdown = 64;
+
+/// Where a byte of a buffer lies in its `VkBuffer`.
+VkDeviceSize offset_of(const Buffer& buffer, std::int64_t offset) {
+  return buffer.address(offset) - buffer.allocation()->address();
+}
+
+}  // namespace
+
+void Recorder::start(VkCommandBuffer commands, Resources& resources, bool after_idle) {
+  commands_ = commands;
+  resources_ = &resources;
+  bound_ = VK_NULL_HANDLE;
+  command_count_ = 0;
+  traffic_ = 0;
+  // Signalling the semaphore made the earlier writes available, and a submission makes all such writes visible.
+  if (after_idle) hazards_.clear();
+}
+
+void Recorder::keep(const std::shared_ptr<const void>& resource) { resources_->push_back(resource); }
+
+void Recorder::touch(const Buffer& buffer, ByteRange bytes, bool writes) {
+  if (resources_->empty() || resources_->back() != buffer.allocation()) keep(buffer.allocation());
+  touches_.push_back({{buffer.address(bytes.begin), buffer.address(bytes.end)}, writes});
+  traffic_ += bytes.end - bytes.begin;
+}
+
+void Recorder::dispatch(VkPipeline pipeline, VkPipelineLayout layout, std::span<const std::byte> push_constants,
+                        Size3 grid) {
+  begin_command();
+  if (std::exchange(bound_, pipeline) != pipeline) {
+    vk_->vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  }
+  if (!push_constants.empty()) {
+    vk_->vkCmdPushConstants(commands_, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                            static_cast<std::uint32_t>(push_constants.size()), push_constants.data());
+  }
+  vk_->vkCmdDispatch(commands_, grid[0], grid[1], grid[2]);
+}
+
+void Recorder::upload(const Allocation& staging, std::int64_t staging_offset, const Buffer& buffer, ByteRange bytes) {
+  touch(buffer, bytes, true);
+  begin_command();
+  const VkBufferCopy region{.srcOffset = static_cast<VkDeviceSize>(staging_offset),
+                            .dstOffset = offset_of(buffer, bytes.begin),
+                            .size = static_cast<VkDeviceSize>(bytes.end - bytes.begin)};
+  vk_->vkCmdCopyBuffer(commands_, staging.buffer(), buffer.allocation()->buffer(), 1, &region);
+  traffic_ += (bytes.end - bytes.begin) * bus_slowdown;
+}
+
+void Recorder::download(const Buffer& buffer, ByteRange bytes, const Allocation& staging) {
+  touch(buffer, bytes, false);
+  begin_command();
+  const VkBufferCopy region{.srcOffset = offset_of(buffer, bytes.begin),
+                            .size = static_cast<VkDeviceSize>(bytes.end - bytes.begin)};
+  vk_->vkCmdCopyBuffer(commands_, buffer.allocation()->buffer(), staging.buffer(), 1, &region);
+  memory_barrier(VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  traffic_ += (bytes.end - bytes.begin) * bus_slowdown;
+}
+
+void Recorder::barrier() {
+  memory_barrier(device_stages, device_accesses);
+  hazards_.clear();
+}
+
+void Recorder::reset_queries(VkQueryPool pool, std::uint32_t count) {
+  vk_->vkCmdResetQueryPool(commands_, pool, 0, count);
+}
+
+void Recorder::timestamp(VkQueryPool pool, std::uint32_t query) {
+  vk_->vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
+}
+
+void Recorder::begin_command() {
+  if (hazards_.admit(touches_)) memory_barrier(device_stages, device_accesses);
+  touches_.clear();
+  ++command_count_;
+}
+
+/// From all dispatches and copies so far, those in earlier command buffers included.
+void Recorder::memory_barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
+  const VkMemoryBarrier barrier{
+      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = device_writes, .dstAccessMask = accesses};
+  vk_->vkCmdPipelineBarrier(commands_, device_stages, stages, 0, 1, &barrier, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace kerncat::vulkan

@@ -1,1 +1,20 @@
 add_subdirectory(files)
+
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+
+# What the programs share with each other and with the yardstick.
+add_library(kerncat_cli STATIC arguments.cpp difference.cpp step_help.cpp terminal.cpp testbed.cpp variants.cpp)
+target_include_directories(kerncat_cli PUBLIC .)
+target_link_libraries(kerncat_cli PUBLIC kerncat_server nlohmann_json::nlohmann_json Threads::Threads)
+kerncat_configure(kerncat_cli)
+
+function(kerncat_add_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE kerncat_cli kerncat_files CLI11::CLI11)
+  target_compile_definitions(${target} PRIVATE KERNCAT_VERSION="${kerncat_VERSION}")
+  kerncat_configure(${target})
+endfunction()
+
+kerncat_add_program(kerncat kerncat_main.cpp bench.cpp run.cpp)
+kerncat_add_program(catalog-inspect inspect_main.cpp inspect.cpp query_file.cpp)

@@ -1,0 +1,77 @@
+#include "arguments.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "kerncat/builtin.hpp"
+#include "kerncat/internal/fail.hpp"
+
+namespace kerncat::cli {
+namespace {
+
+template <class Integer>
+bool parse_integer(std::string_view text, Integer& value) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
+Size3 parse_threadgroup(std::string_view text) {
+  Size3 size{1, 1, 1};
+  std::string_view rest = text;
+  for (std::uint32_t& side : size) {
+    const std::size_t end = rest.find('x');
+    if (!parse_integer(rest.substr(0, end), side) || side == 0) break;
+    if (end == std::string_view::npos) return size;
+    rest.remove_prefix(end + 1);
+  }
+  refuse("--threadgroup takes one to three positive integers, such as 32x4x1, got '{}'", text);
+}
+
+}  // namespace
+
+Pipeline Work::pipeline() const {
+  Pipeline result;
+  for (const std::string& step : steps) result.then(step);
+  return result;
+}
+
+Demands Work::demands() const {
+  Demands result{.descriptor = pin};
+  if (!threadgroup.empty()) result.threadgroup = parse_threadgroup(threadgroup);
+  for (const std::string_view choice : tile) {
+    const std::size_t equals = choice.find('=');
+    std::int64_t value = 0;
+    if (equals == 0 || equals == std::string_view::npos || !parse_integer(choice.substr(equals + 1), value)) {
+      refuse("--tile takes NAME=INTEGER, such as rows=4, got '{}'", choice);
+    }
+    result.tile[std::string(choice.substr(0, equals))] = value;
+  }
+  return result;
+}
+
+Catalog catalog_with(const Words& packs) {
+  Catalog catalog = builtin_catalog();
+  for (const std::string& folder : packs) catalog = catalog.with(Pack::load(folder));
+  return catalog;
+}
+
+std::vector<View> parse_views(const Words& views) {
+  std::vector<View> result(views.size());
+  std::ranges::transform(views, result.begin(), View::parse);
+  return result;
+}
+
+Words descriptors_of(const Program& program) {
+  Words ids;
+  for (const Stage& stage : program.stages) ids.push_back(stage.resolution.plan.value().descriptor->id);
+  return ids;
+}
+
+const Operation& operation_named(const Catalog& catalog, std::string_view name) {
+  if (const Operation* operation = catalog.find_operation(name)) return *operation;
+  Words known;
+  for (const auto& operation : catalog.operations()) known.push_back(operation->name);
+  refuse("there is no operation '{}': the catalog has {}", name, fmt::join(known, ", "));
+}
+
+}  // namespace kerncat::cli

@@ -1,0 +1,36 @@
+// What both programs take from their command lines, and the library's values for it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kerncat/catalog.hpp"
+#include "kerncat/program.hpp"
+
+namespace kerncat::cli {
+
+using Words = std::vector<std::string>;
+
+/// The steps to take, and what is demanded of their kernels.
+struct Work {
+  Words steps;
+  std::string pin;
+  std::string threadgroup;  ///< "32x4x1".
+  Words tile;               ///< Each "NAME=VALUE".
+
+  [[nodiscard]] Pipeline pipeline() const;
+  [[nodiscard]] Demands demands() const;
+};
+
+/// The built-in catalog, with the packs in these folders.
+[[nodiscard]] Catalog catalog_with(const Words& packs);
+
+[[nodiscard]] std::vector<View> parse_views(const Words& views);
+
+/// The id of the descriptor that runs each stage of a program that matched.
+[[nodiscard]] Words descriptors_of(const Program& program);
+
+/// Throws if there is none, listing those that there are.
+[[nodiscard]] const Operation& operation_named(const Catalog& catalog, std::string_view name);
+
+}  // namespace kerncat::cli

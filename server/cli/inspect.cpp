@@ -1,0 +1,168 @@
+#include "inspect.hpp"
+
+#include <algorithm>
+
+#include "json_output.hpp"
+#include "kerncat/internal/fail.hpp"
+#include "kerncat/server.hpp"
+#include "query_file.hpp"
+#include "step_help.hpp"
+
+namespace kerncat::cli {
+namespace {
+
+using Descriptors = std::vector<std::shared_ptr<const Descriptor>>;
+
+std::string descriptor_table(std::span<const std::shared_ptr<const Descriptor>> descriptors) {
+  Table table("<<><<");
+  table.add({"id", "operation", "priority", "dtypes", "summary"});
+  for (const auto& descriptor : descriptors) {
+    std::vector<std::string_view> dtypes;
+    for (const DType dtype : descriptor->dtypes) dtypes.push_back(name_of(dtype));
+    table.add({descriptor->id, descriptor->operation, std::to_string(descriptor->priority),
+               dtypes.size() == all_dtypes.size() ? "all" : fmt::format("{}", fmt::join(dtypes, ",")),
+               descriptor->summary});
+  }
+  return table.text();
+}
+
+/// A row for each key. A list or map of several lists or maps takes a row for each of those.
+std::string key_table(const Json& object) {
+  Table table("<<");
+  for (const auto& [key, value] : object.items()) {
+    const std::string whole = value.is_string() ? value.get<std::string>() : value.dump();
+    if (!value.is_structured() || whole.size() <= 80) {
+      table.add({key, whole});
+      continue;
+    }
+    std::string label = key;
+    for (const auto& [name, part] : value.items()) {
+      table.add({std::exchange(label, ""), (value.is_object() ? name + ": " : "") + part.dump()});
+    }
+  }
+  return table.text("  ");
+}
+
+Json operation_json(const Catalog& catalog, const Operation& operation) {
+  Json json{{"id", operation.id()},       {"category", operation.category}, {"summary", operation.summary},
+            {"inputs", operation.inputs}, {"outputs", operation.outputs},   {"in_place", operation.in_place},
+            {"step", operation.is_step},  {"parameters", Json::array()},    {"descriptors", Json::array()}};
+  for (const Parameter& parameter : operation.parameters) {
+    Json entry{{"name", parameter.name},         {"help", parameter.help},        {"accepts", parameter.accepts()},
+               {"required", parameter.required}, {"static", parameter.is_static}, {"derived", parameter.derived}};
+    if (parameter.default_value) entry["default"] = text_of(*parameter.default_value);
+    json["parameters"].push_back(std::move(entry));
+  }
+  for (const auto& descriptor : catalog.implementations(operation.id())) json["descriptors"].push_back(descriptor->id);
+  return json;
+}
+
+DeviceProfile profile_for(const MatchOptions& options) {
+  if (options.profile.empty()) return DeviceProfile::typical();
+  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  for (DeviceProfile& profile : load_profiles(options.profile)) {
+    if (options.device.empty() || std::ranges::search(profile.name, options.device, same_letter)) return profile;
+  }
+  refuse("{} has no device whose name contains '{}'", options.profile, options.device);
+}
+
+QueryFile query_for(const MatchOptions& options) {
+  if (options.query.empty() && options.inputs.empty()) refuse("match needs --input and steps, or --query");
+  const Demands given = options.work.demands();
+  if (options.query.empty()) return {options.work.pipeline(), {parse_views(options.inputs), {}, given}};
+  QueryFile file = load_query(options.query);
+  Demands& demands = file.signature.demands;
+  if (!given.descriptor.empty()) demands.descriptor = given.descriptor;
+  if (given.threadgroup) demands.threadgroup = given.threadgroup;
+  for (const auto& [name, value] : given.tile) demands.tile[name] = value;
+  return file;
+}
+
+Json stage_json(const Stage& stage) {
+  const auto& [plan, rejections] = stage.resolution;
+  Json json{{"operation", stage.query.operation},
+            {"steps", stage.steps},
+            {"split", stage.split},
+            {"descriptor", plan ? Json::parse(concrete_json(stage.query, *plan)) : Json()},
+            {"rejections", Json::array()}};
+  for (const auto& [descriptor, field, needs, got] : rejections) {
+    json["rejections"].push_back({{"descriptor", descriptor}, {"field", field}, {"needs", needs}, {"got", got}});
+  }
+  return json;
+}
+
+void print_stage(const Stage& stage, std::size_t number) {
+  print(fmt::format("\nStage {}: {}, for {}", number, stage.query.operation,
+                    stage.steps.empty() ? "a copy" : fmt::format("{}", fmt::join(stage.steps, ", "))));
+  if (!stage.split.empty()) print("Split from the last because " + stage.split);
+  print(stage.resolution.explanation());
+  if (const auto& plan = stage.resolution.plan) print("\n" + key_table(Json::parse(concrete_json(stage.query, *plan))));
+}
+
+}  // namespace
+
+void list_descriptors(const Catalog& catalog, const ListOptions& options, bool json) {
+  const Operation* only = options.operation.empty() ? nullptr : &operation_named(catalog, options.operation);
+  const auto dtype = options.dtype.empty() ? std::nullopt : std::optional(parse_dtype(options.dtype));
+  Descriptors listed;
+  for (const auto& operation : catalog.operations()) {
+    if (only != nullptr && operation.get() != only) continue;
+    for (const auto& descriptor : catalog.implementations(operation->id())) {
+      if (!dtype || std::ranges::count(descriptor->dtypes, *dtype) != 0) listed.push_back(descriptor);
+    }
+  }
+  if (!json) return print(descriptor_table(listed));
+  Json list = Json::array();
+  for (const auto& descriptor : listed) list.push_back(Json::parse(descriptor->json()));
+  print_json(list);
+}
+
+void show_entry(const Catalog& catalog, const std::string& name, bool json) {
+  if (const Descriptor* descriptor = catalog.find_descriptor(name)) {
+    const Json stated = Json::parse(descriptor->json());
+    return json ? print_json(stated) : print(key_table(stated));
+  }
+  const Operation* operation = catalog.find_operation(name);
+  if (operation == nullptr) refuse("'{}' is neither a descriptor nor an operation; see catalog-inspect list", name);
+  if (json) return print_json(operation_json(catalog, *operation));
+  const auto descriptors = catalog.implementations(operation->id());
+  print(describe(*operation) + "\n" +
+        (descriptors.empty() ? "It has no descriptors of its own." : descriptor_table(descriptors)));
+}
+
+Exit show_match(const Catalog& catalog, const MatchOptions& options, bool json) {
+  const auto [pipeline, signature] = query_for(options);
+  const DeviceProfile profile = profile_for(options);
+  Program program = plan(catalog, pipeline, signature, profile);
+  for (Stage& stage : program.stages) stage.resolution = explain(catalog, stage.query, profile);
+
+  const bool matched = static_cast<bool>(program);
+  if (json) {
+    Json stages = Json::array();
+    for (const Stage& stage : program.stages) stages.push_back(stage_json(stage));
+    print_json({{"matched", matched},
+                {"device", profile.name},
+                {"output", program.output.text()},
+                {"scratch_size", program.scratch_size},
+                {"stages", std::move(stages)}});
+  } else {
+    print(fmt::format("Device: {}\nOutput: {}\nScratch: {} bytes", profile.name, program.output.text(),
+                      program.scratch_size));
+    for (std::size_t i = 0; i < program.stages.size(); ++i) print_stage(program.stages[i], i + 1);
+  }
+  return matched ? Exit::done : Exit::failed;
+}
+
+void show_devices(bool json) {
+  Json list = Json::array();
+  Table table("<<>>>><");
+  table.add({"name", "type", "subgroup", "invocations", "shared bytes", "push bytes", "driver"});
+  for (const DeviceProfile& device : list_devices()) {
+    list.push_back(Json::parse(device.json()));
+    table.add({device.name, device.type, std::to_string(device.subgroup_size), std::to_string(device.max_invocations),
+               std::to_string(device.max_shared_memory), std::to_string(device.max_push_constants), device.driver});
+  }
+  json ? print_json(list) : print(table.text());
+}
+
+}  // namespace kerncat::cli

@@ -1,0 +1,72 @@
+#include "bench.hpp"
+#include "command_line.hpp"
+#include "kerncat/builtin.hpp"
+#include "run.hpp"
+#include "step_help.hpp"
+
+namespace kerncat::cli {
+namespace {
+
+void add_device(CLI::App& command, std::string& device) {
+  command.add_option("--device", device, "Part of a device's name; by default the best GPU")->type_name("NAME");
+}
+
+CLI::App* add_run(CLI::App& app, RunOptions& options) {
+  CLI::App& command = *app.add_subcommand("run", "Take an image or an array through steps");
+  command.add_option("INPUT", options.input, "A PNG, JPEG or .npy file")->type_name("")->required();
+  command.add_option("OUTPUT", options.output, "A file that ends in .png, .jpg or .npy")->type_name("")->required();
+  add_repeatable(command, "--layout", "LAYOUT", options.layouts,
+                 "The axes of a .npy input, such as nhwc; repeat it for operands that differ");
+  add_repeatable(command, "--operand", "FILE", options.operands, "A further input, which a step names as add:input=1");
+  command.add_option("--onto", options.onto, "What the output holds beforehand, for a sum step")->type_name("FILE");
+  command.add_option("--quality", options.quality, "Of a JPEG output")
+      ->check(CLI::Range(1, 100))
+      ->capture_default_str();
+  command.add_flag("--explain", options.explain, "Write a line for each dispatch to standard error");
+  add_device(command, options.device);
+  add_work(command, options.work);
+  return &command;
+}
+
+CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
+  CLI::App& command = *app.add_subcommand("bench", "Time steps on random data");
+  add_input_views(command, options.inputs)->required();
+  command.add_flag("--sweep", options.sweep, "Time and check every descriptor that matches, with each of its tiles");
+  command.add_flag("--json", options.json, "Print JSON");
+  add_device(command, options.device);
+  add_work(command, options.work);
+  return &command;
+}
+
+int main(int argc, char** argv) {
+  CLI::App app("Runs image and tensor kernels on a Vulkan device.", "kerncat");
+  RunOptions run_options;
+  BenchOptions bench_options;
+  std::string step;
+  Words packs;
+  CLI::App* run_command = add_run(app, run_options);
+  CLI::App* bench_command = add_bench(app, bench_options);
+  CLI::App* steps_command = app.add_subcommand("steps", "List the steps, or describe one");
+  steps_command->add_option("NAME", step, "The step to describe")->type_name("");
+  for (CLI::App* command : {run_command, bench_command, steps_command}) add_packs(*command, packs);
+  app.footer([] {
+    return "Steps:\n" + list_steps(builtin_catalog()) +
+           "\nExample:\n  kerncat run photo.jpg small.png resize:size=640x360:filter=lanczos blur:sigma=1.5";
+  });
+
+  return run_program(app, argc, argv, [&] {
+    const Catalog catalog = catalog_with(packs);
+    if (*bench_command) return bench(catalog, bench_options);
+    if (*run_command) {
+      run(catalog, run_options);
+    } else {
+      print(step.empty() ? list_steps(catalog) : describe(operation_named(catalog, step)));
+    }
+    return Exit::done;
+  });
+}
+
+}  // namespace
+}  // namespace kerncat::cli
+
+int main(int argc, char** argv) { return kerncat::cli::main(argc, argv); }

@@ -1,0 +1,97 @@
+#include "run.hpp"
+
+#include <algorithm>
+
+#include "device.hpp"
+#include "files/disk.hpp"
+#include "kerncat/internal/fail.hpp"
+
+namespace kerncat::cli {
+namespace {
+
+using files::Format;
+
+std::vector<files::Image> load_inputs(const RunOptions& options) {
+  Words paths{options.input};
+  paths.insert(paths.end(), options.operands.begin(), options.operands.end());
+  const Words& layouts = options.layouts;
+  std::vector<files::Image> images;
+  std::size_t arrays = 0;
+  for (const std::string& path : paths) {
+    std::optional<Layout> layout;
+    if (!layouts.empty()) layout = Layout::parse(layouts[std::min(arrays, layouts.size() - 1)]);
+    files::Loaded loaded = files::load(path, layout);
+    if (loaded.format == Format::npy) ++arrays;
+    images.push_back(std::move(loaded.image));
+  }
+  if (layouts.size() > arrays) {
+    refuse("--layout describes a .npy input, and there is none for '{}'; the step convert:layout=... sets the output's",
+           layouts[arrays]);
+  }
+  return images;
+}
+
+/// The step that brings a result to the form in which a file stores it. The planner fuses it into the last kernel.
+Step conversion(const View& result, const View& stored) {
+  return {"convert",
+          {{"dtype", std::string(name_of(stored.dtype))},
+           {"layout", stored.layout.name()},
+           {"scale", stored.white() / result.white()}}};
+}
+
+/// What the output holds before the steps, as an array that stands in for `output`.
+HostTensor load_onto(const std::string& path, const View& output) {
+  HostTensor held = files::load(path, output.layout).image.tensor;
+  const View& view = held.view;
+  if (view.dtype != output.dtype || view.extents() != output.extents() ||
+      view.layout.block() != output.layout.block()) {
+    refuse("--onto must hold {}, as the output does, but {} holds {}", output.text(), path, view.text());
+  }
+  held.view.layout = output.layout;
+  held.view.full_scale = output.full_scale;
+  held.view.straight_alpha = output.straight_alpha;
+  return held;
+}
+
+}  // namespace
+
+void run(const Catalog& catalog, const RunOptions& options) {
+  const Format format = files::format_named_by(options.output);
+  files::check_destination(options.output);
+  Pipeline pipeline = options.work.pipeline();
+  std::vector<files::Image> images = load_inputs(options);
+  Signature signature;
+  for (const files::Image& image : images) signature.inputs.push_back(image.tensor.view);
+
+  // The result's shape is the same on any device, so every mistake is reported before a driver starts.
+  const Program outline = plan(catalog, pipeline, signature, DeviceProfile::typical());
+  signature.demands = options.work.demands();
+  View result = outline.output;
+  if (!files::is_stored_as_is(format, result)) {
+    const View stored = files::stored_view(format, result);
+    if (outline.reads_output && stored.white() != result.white()) {
+      refuse("sum reads an image file in other units than the steps use: write a .npy file");
+    }
+    pipeline.then(conversion(result, stored));
+    result = stored;
+    signature.output = stored;
+  }
+  std::optional<HostTensor> onto;
+  if (outline.reads_output && options.onto.empty()) refuse("sum reads what the output holds: give that with --onto");
+  if (!options.onto.empty()) {
+    if (!outline.reads_output) refuse("--onto gives what a sum step reads, and there is none");
+    onto = load_onto(options.onto, result);
+    signature.output = onto->view;
+  }
+
+  Server server = open_device(options.device, catalog);
+  const Prepared prepared = server.prepare(pipeline, signature);
+  if (options.explain) note(prepared.program().explanation());
+  std::vector<Tensor> inputs;
+  for (files::Image& image : images) inputs.push_back(server.upload(std::exchange(image.tensor, {})));
+  const Tensor output = onto ? server.upload(*onto) : server.allocate(prepared.program().output);
+  server.launch(prepared, inputs, output);
+  files::save(options.output, {server.download(output), std::move(images.front().icc_profile)}, options.quality);
+}
+
+}  // namespace kerncat::cli

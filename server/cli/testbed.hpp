@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <vector>
+
+#include "kerncat/server.hpp"
+
+namespace kerncat::cli {
+
+/// Random integers of every value, or reals of either sign from 1/8 up to 2.
+[[nodiscard]] HostTensor random_tensor(const View& view, std::uint64_t seed);
+
+/// The bytes that a program must read and write at the least.
+[[nodiscard]] std::int64_t bytes_moved(const Program& program);
+
+/// Random operands on a device, for timing and checking any preparation of one signature.
+class Testbed {
+ public:
+  using Microseconds = std::chrono::duration<double, std::micro>;
+
+  Testbed(Server& server, const Program& program);
+
+  [[nodiscard]] const std::vector<HostTensor>& inputs() const { return host_inputs_; }
+
+  /// The random values that the output holds before `run`.
+  [[nodiscard]] const HostTensor& initial_output() const { return initial_output_; }
+
+  /// Keeps the device busy until its timings are steady. A GPU's clock falls within seconds of idleness, so this
+  /// belongs after any compiling or checking.
+  void warm_up(const Prepared& prepared);
+
+  /// The device's time for one launch: the median of seven rounds of about `round` each.
+  [[nodiscard]] Microseconds device_time(const Prepared& prepared, Microseconds round = std::chrono::milliseconds(20));
+
+  /// The host's time to launch once and wait: the median of seven.
+  [[nodiscard]] Microseconds wall_time(const Prepared& prepared);
+
+  /// Launches once onto `initial_output`, so that an element left unwritten shows, and reads all of the buffer.
+  void run(const Prepared& prepared, HostTensor& result);
+
+ private:
+  /// The time of one launch among as many as fill `round`, if each takes `estimate`.
+  Microseconds time_round(const Prepared& prepared, Microseconds round, Microseconds estimate);
+
+  Server* server_;
+  std::vector<HostTensor> host_inputs_;
+  HostTensor initial_output_;
+  std::vector<Tensor> inputs_;
+  Tensor output_;
+};
+
+}  // namespace kerncat::cli

@@ -3,6 +3,7 @@ project(kerncat VERSION 0.1.0 DESCRIPTION "A catalog of precompiled Vulkan image
 
 option(KERNCAT_BUILD_CLI "Build kerncat and catalog-inspect" ${PROJECT_IS_TOP_LEVEL})
 option(KERNCAT_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KERNCAT_STATIC_CODECS "Link libpng, zlib, libjpeg and libexif (which is LGPL) statically" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -87,7 +87,7 @@ std::vector<Measurement> sweep(Server& server, Testbed& testbed, const Prepared&
     testbed.run(*measurement.prepared, got);
     measurement.difference = difference_between(expected, got);
   }
-  std::ranges::stable_sort(measurements, {}, &Measurement::device_us);
+  std::ranges::sort(measurements, {}, &Measurement::device_us);
   return measurements;
 }
 

@@ -77,12 +77,12 @@ class Flattener {
   void add_members(const SPIRType& type, const Place& place) {
     for (std::uint32_t i = 0; i < type.member_types.size(); ++i) {
       const std::string& name = compiler_.get_member_name(type.self, i);
-      add(type.member_types[i],
-          {.offset = place.offset + compiler_.type_struct_member_offset(type, i),
-           .name = fmt::format("{}{}{}", place.name, place.name.empty() ? "" : ".",
-                               name.empty() ? fmt::format("#{}", i) : printable(name)),
-           .matrix_stride = compiler_.get_member_decoration(type.self, i, spv::DecorationMatrixStride),
-           .row_major = compiler_.has_member_decoration(type.self, i, spv::DecorationRowMajor)});
+      const bool is_matrix = compiler_.has_member_decoration(type.self, i, spv::DecorationMatrixStride);
+      add(type.member_types[i], {.offset = place.offset + compiler_.type_struct_member_offset(type, i),
+                                 .name = fmt::format("{}{}{}", place.name, place.name.empty() ? "" : ".",
+                                                     name.empty() ? fmt::format("#{}", i) : printable(name)),
+                                 .matrix_stride = is_matrix ? compiler_.type_struct_member_matrix_stride(type, i) : 0,
+                                 .row_major = compiler_.has_member_decoration(type.self, i, spv::DecorationRowMajor)});
     }
   }
 

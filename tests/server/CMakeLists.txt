@@ -6,6 +6,18 @@ add_custom_command(
   VERBATIM)
 
 kerncat_add_suite(launcher
-  SOURCES affine.cpp affine.inc launcher_test.cpp
+  SOURCES affine.cpp affine.inc command_log.cpp host_allocations.cpp
+          barrier_test.cpp device_test.cpp launcher_test.cpp memory_test.cpp queue_test.cpp
   LINK kerncat_vulkan)
 target_include_directories(test-launcher PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# Runs one skipped test case with these environment variables.
+function(kerncat_add_loader_test case)
+  add_test(NAME launcher-${case} COMMAND test-launcher --no-skip --test-case=${case})
+  set_tests_properties(launcher-${case} PROPERTIES ENVIRONMENT "${ARGN}" PASS_REGULAR_EXPRESSION " 1 passed . 0 failed")
+endfunction()
+
+set(nothing ${CMAKE_CURRENT_BINARY_DIR}/absent)
+kerncat_add_loader_test(no-driver VK_DRIVER_FILES=${nothing}.json VK_ICD_FILENAMES=${nothing}.json)
+kerncat_add_loader_test(no-layer VK_LAYER_PATH=${nothing})
+kerncat_add_loader_test(broken-driver VK_ADD_DRIVER_FILES=${CMAKE_CURRENT_SOURCE_DIR}/broken_driver.json)

@@ -1,0 +1,20 @@
+#include "host_allocations.hpp"
+
+#include <cstdlib>
+#include <new>
+
+namespace {
+thread_local std::int64_t count = 0;
+}
+
+std::int64_t kerncat::test::host_allocations() { return count; }
+
+// Weak, so that a sanitizer's own operators take their place; the count then stays at 0.
+[[gnu::weak]] void* operator new(std::size_t size) {
+  ++count;
+  if (void* memory = std::malloc(size == 0 ? 1 : size)) return memory;
+  throw std::bad_alloc();
+}
+
+[[gnu::weak]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::weak]] void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }

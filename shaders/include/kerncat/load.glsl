@@ -1,0 +1,36 @@
+// Reading the source.
+#ifndef KERNCAT_LOAD
+#define KERNCAT_LOAD
+
+// How many bytes of each word become floats by a permute and a subtraction rather than by a conversion. A conversion
+// is one instruction, but runs at an eighth of the rate, so a kernel that does little else is faster with a mix.
+layout(constant_id = 13) const int SPLICED_BYTES = 0;
+
+// Four bits for each output channel, whose low two name its source channel; 0 where channels stay as they are.
+layout(constant_id = 30) const int SWIZZLE = 0;
+
+// A padding lane of the output reads the last channel.
+int source_channel(int c) {
+  if (SWIZZLE != 0) return SWIZZLE >> 4 * min(c, 3) & 3;
+  return DST_BLOCK > 1 ? min(c, io.views.src.channels - 1) : c;
+}
+
+int src_row_length() { return io.views.src.width * SRC_LANES; }
+
+// Tuned kernels require that it fits.
+int src_row_stride() { return int(io.views.src.stride_y); }
+
+Address src_address(Position at) { return io.src + offset_of(io.views.src, SRC_BLOCK, SRC_SIZE, at); }
+
+uint load_bits(Address address) { return load_element(address, SRC_SIZE, SRC_ALIGNMENT); }
+
+// Element `i` of a packet of source elements.
+float value_of(uvec4 packet, int i) {
+  uint bits = element_of(packet, SRC_SIZE, i);
+  if (SRC_DTYPE == F16) return unpackHalf2x16(packet[i / 2])[i % 2];
+  if (SRC_DTYPE != U8 || i % 4 >= SPLICED_BYTES) return decode(bits, SRC_DTYPE);
+  precise float value = uintBitsToFloat(bits | 0x4b000000u) - 8388608.0;
+  return value;
+}
+
+#endif

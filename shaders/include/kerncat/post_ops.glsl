@@ -1,0 +1,150 @@
+// The chain of elementwise operations between a kernel's core and its store. Which operations it has is specialized,
+// so a chain costs only its own arithmetic; their numbers are read from a table. kernels/post_ops.hpp writes both.
+#ifndef KERNCAT_POST_OPS
+#define KERNCAT_POST_OPS
+
+#include "kerncat/activations.glsl"
+
+// The low six bits of a code. From ADD on, an operation has a second operand.
+const uint RELU = 0, LEAKY_RELU = 1, ELU = 2, CLIP = 3, LOGISTIC = 4, TANH = 5, GELU = 6, GELU_TANH = 7, SWISH = 8,
+           MISH = 9, SOFTPLUS = 10, HARD_SIGMOID = 11, HARD_SWISH = 12, LINEAR = 13, POW = 14, ABS = 15, SQUARE = 16,
+           SQRT = 17, EXP = 18, LOG = 19, ROUND = 20, ROUND_HALF_UP = 21, QUANTIZE = 24, /* plus the dtype */
+           ADD = 32, SUB = 33, MUL = 34, DIV = 35, MIN = 36, MAX = 37, EQ = 38, NE = 39, LT = 40, LE = 41, GT = 42,
+           GE = 43, SUM = 44, PAD = 45;
+
+// The high two bits: where that operand is. Tensors are used in order.
+const uint SCALAR = 0, PER_CHANNEL = 1, TENSOR = 2;
+
+layout(constant_id = 15) const int POST_OP_COUNT = 0;
+
+// Four codes in each, from the low byte up.
+layout(constant_id = 16) const uint CODES_0 = 0;
+layout(constant_id = 17) const uint CODES_1 = 0;
+layout(constant_id = 18) const uint CODES_2 = 0;
+layout(constant_id = 19) const uint CODES_3 = 0;
+layout(constant_id = 20) const uint CODES_4 = 0;
+layout(constant_id = 21) const uint CODES_5 = 0;
+layout(constant_id = 22) const uint CODES_6 = 0;
+layout(constant_id = 23) const uint CODES_7 = 0;
+
+// A byte each, from the low one up: dtype, channel block, alignment, and whether its rows are laid out as the output's.
+layout(constant_id = 24) const uint TENSOR_0 = 0x10106;
+layout(constant_id = 25) const uint TENSOR_1 = 0x10106;
+layout(constant_id = 26) const uint TENSOR_2 = 0x10106;
+layout(constant_id = 27) const uint TENSOR_3 = 0x10106;
+
+struct PostOp {
+  float a, b, scalar;
+  int channel_values;  // Bytes from the start of the table.
+  ivec4 low, high;     // The x, y, z and c that PAD leaves alone, from `low` up to but not including `high`.
+};
+
+layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer PostOps { PostOp at[]; };
+
+float apply(uint op, float x, float y, float a, float b) {
+  switch (op) {
+    case RELU: return x > 0.0 ? x : 0.0;
+    case LEAKY_RELU: return x > 0.0 ? x : a * x;
+    case ELU: return x > 0.0 ? x : a * exp_minus_one(x);
+    case CLIP: return clip(x, a, b);
+    case LOGISTIC: return logistic(x);
+    case TANH: return a * hyperbolic_tangent(b * x);
+    case GELU: return gelu(x);
+    case GELU_TANH: return gelu_tanh(x);
+    case SWISH: return x * logistic(a * x);
+    case MISH: return mish(x);
+    case SOFTPLUS: return softplus(x, a);
+    case HARD_SIGMOID: return clip(fma(a, x, b), 0.0, 1.0);
+    case HARD_SWISH: return x * clip((x + 3.0) * (1.0 / 6.0), 0.0, 1.0);
+    case LINEAR: return fma(a, x, b);
+    case POW: return a * power(x, b);
+    case ABS: return abs(x);
+    case SQUARE: return x * x;
+    case SQRT: return sqrt(x);
+    case EXP: return exponential(x);
+    case LOG: return logarithm(x);
+    case ROUND: return roundEven(x);
+    case ROUND_HALF_UP: return floor(x + 0.5);
+    case ADD: return x + y;
+    case SUB: return x - y;
+    case MUL: return x * y;
+    case DIV: return x / y;
+    case MIN: return y < x ? y : x;
+    case MAX: return y > x ? y : x;
+    case EQ: return float(x == y);
+    case NE: return float(x != y);
+    case LT: return float(x < y);
+    case LE: return float(x <= y);
+    case GT: return float(x > y);
+    case GE: return float(x >= y);
+    case SUM: return fma(a, y - b, x);
+    case PAD: return x;
+    default: return quantize(x, int(op - QUANTIZE));
+  }
+}
+
+// Element `e` of a run, moved back inside the output where the run's tail or a padding lane is not.
+Position clamped_position(Position row, int start, int left, int e) {
+  Position at = position_in(row, start + min(e, left - 1));
+  if (DST_BLOCK > 1) at.c = min(at.c, io.views.dst.channels - 1);
+  return at;
+}
+
+void load_post_operand(int slot, Position row, int start, int left, out float values[RUN]) {
+  uint traits = uvec4(TENSOR_0, TENSOR_1, TENSOR_2, TENSOR_3)[slot];
+  int dtype = int(traits & 255u), size = SIZE_OF(dtype), block = int(traits >> 8 & 255u);
+  int alignment = int(traits >> 16 & 255u);
+  View view = io.views.post_operands[slot];
+  if (RUN > 1 && traits >> 24 != 0u) {
+    Address address = advance(io.post_operands[slot] + offset_of(view, block, size, row), start, size);
+    int count = min(RUN, 16 / size);
+    uvec4 packet;
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      int first = min(e, left - 1);
+      if (e % count == 0) packet = load_packet_or_tail(address + first * size, size, alignment, count, left - first);
+      values[e] = decode(element_of(packet, size, e % count), dtype);
+    }
+  } else {
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      Address address = io.post_operands[slot] + offset_of(view, block, size, clamped_position(row, start, left, e));
+      values[e] = decode(load_element(address, size, alignment), dtype);
+    }
+  }
+}
+
+// Runs the chain on the run that starts `start` elements into `row` and `left` elements before its end.
+// Returns a bit for each element that padding replaced.
+uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) {
+  uint padded = 0u;
+  int slot = 0;
+  [[unroll]] for (int i = 0; i < POST_OP_COUNT; ++i) {
+    uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
+    uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
+    PostOp numbers = PostOps(uint64_t(io.post_ops)).at[i];
+
+    float second[RUN];
+    [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
+    if (source == TENSOR) load_post_operand(slot++, row, start, left, second);
+    if (source == PER_CHANNEL) {
+      [[unroll]] for (int e = 0; e < RUN; ++e) {
+        int channel = clamped_position(row, start, RUN, e).c;
+        second[e] = uintBitsToFloat(AT(Table4, advance(io.post_ops + numbers.channel_values, channel, 4)));
+      }
+    }
+
+    if (op == PAD) {
+      [[unroll]] for (int e = 0; e < RUN; ++e) {
+        Position at = position_in(row, start + e);
+        ivec4 place = ivec4(at.x, at.y, at.z, at.c);
+        bool outside = any(lessThan(place, numbers.low)) || any(greaterThanEqual(place, numbers.high));
+        values[e] = outside ? second[e] : values[e];
+        padded |= uint(outside) << e;
+      }
+    } else {
+      [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = apply(op, values[e], second[e], numbers.a, numbers.b);
+    }
+  }
+  return padded;
+}
+
+#endif

@@ -1,0 +1,56 @@
+#version 460
+// Moves from any source strides into gapless rows. A thread owns one run in each of ROWS rows and PLANES planes.
+// The rows are chosen so that they share the run's pattern of source addresses, which is therefore worked out once.
+#include "kerncat/moves.glsl"
+
+layout(constant_id = 35) const int ROWS = 8;
+layout(constant_id = 36) const int PLANES = 1;
+
+// This many elements of a run lie together in the source too, and load as one packet.
+layout(constant_id = 37) const int GROUP = 1;
+
+// Rows whose loads are all issued before the first store, to keep memory busy.
+layout(constant_id = 38) const int BATCH = 2;
+
+const int PACKETS = PLANES * RUN / GROUP;
+
+// Depth to space reads the same channels again every BLOCK rows.
+const int ROW_STEP = MOVE == DEPTH_TO_SPACE ? BLOCK : 1;
+
+void main() {
+  int height = io.views.dst.height, length = dst_row_length(), column;
+  Position row;
+  int strips = ceil_div(height, ROWS * ROW_STEP) * ROW_STEP;
+  if (!locate_piece(thread_index(), ceil_div(length, RUN), strips, DST_LANES * PLANES, column, row)) return;
+  row.y = row.y / ROW_STEP * ROWS * ROW_STEP + row.y % ROW_STEP;
+  if (row.y >= height) return;
+  Run run = run_at(row, column * RUN);
+
+  // Less the offset of the first source row, so that any row's can be added.
+  int first_row = source_of(row).y;
+  Address sources[PACKETS];
+  [[unroll]] for (int i = 0; i < PACKETS; ++i) {
+    Position at = position_in(row, min(run.start + i * GROUP % RUN, length - GROUP));
+    at.c += i * GROUP / RUN;
+    Position from = source_of(at);
+    from.y -= first_row;
+    sources[i] = src_address(from);
+  }
+
+  int rows = min(ROWS, ceil_div(height - row.y, ROW_STEP));
+  for (int r = 0; r < rows; r += BATCH) {
+    uvec4 packets[BATCH * PACKETS];
+    [[unroll]] for (int b = 0; b < BATCH; ++b) {
+      int source_row = source_of(below(run, min(r + b, rows - 1) * ROW_STEP).row).y;
+      [[unroll]] for (int i = 0; i < PACKETS; ++i) {
+        Address address = advance(sources[i], source_row, src_row_stride());
+        packets[b * PACKETS + i] = load_packet(address, GROUP * SRC_SIZE, SRC_ALIGNMENT);
+      }
+    }
+    [[unroll]] for (int j = 0; j < BATCH * PLANES; ++j) {
+      uint bits[RUN];
+      [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[(j * RUN + e) / GROUP], SRC_SIZE, e % GROUP);
+      if (r + j / PLANES < rows) store_moved(in_plane(below(run, (r + j / PLANES) * ROW_STEP), j % PLANES), bits);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+get_target_property(folder kerncat_core_pack KERNCAT_PACK_FOLDER)
+get_target_property(files kerncat_core_pack KERNCAT_PACK_FILES)
+list(TRANSFORM files PREPEND ${folder}/ OUTPUT_VARIABLE paths)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedPack.cmake)
+add_custom_command(
+  OUTPUT embedded_pack.cpp DEPENDS kerncat_core_pack ${paths} ${embed} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} "-DFILES=${files}" -DOUTPUT=embedded_pack.cpp -P ${embed})
+
+kerncat_add_library(kerncat_kernels
+  builtin.cpp
+  filter_steps.cpp
+  fusion.cpp
+  geometry_steps.cpp
+  kernel.cpp
+  kernel_query.cpp
+  pipeline.cpp
+  post_ops.cpp
+  program.cpp
+  schedule.cpp
+  splits.cpp
+  step.cpp
+  tables.cpp
+  value_steps.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded_pack.cpp)
+target_link_libraries(kerncat_kernels PUBLIC kerncat_match)
+
+include(conventions.cmake)

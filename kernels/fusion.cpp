@@ -1,0 +1,224 @@
+#include "fusion.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kerncat/internal/fail.hpp"
+
+namespace kerncat {
+namespace {
+
+constexpr std::size_t max_steps = 1024;
+constexpr std::array spatial{Axis::z, Axis::y, Axis::x};
+
+/// Whether every value of `narrow` is one of `wide`, as far as f32 arithmetic can tell.
+bool holds(DType wide, DType narrow) {
+  const bool is_byte = narrow == DType::u8 || narrow == DType::s8;
+  return wide == narrow || wide == DType::f32 || (is_byte && is_floating(wide)) ||
+         (wide == DType::s32 && !is_floating(narrow)) || (wide == DType::u16 && narrow == DType::u8);
+}
+
+void add_foreign_step(Fusion& fusion, const Operation& operation, const Arguments& arguments) {
+  if (operation.inputs.empty() || operation.outputs.size() != 1) {
+    refuse("{} cannot be a step: a step has at least one input, and one output", operation.name);
+  }
+  Foreign core{.operation = &operation};
+  for (const Parameter& parameter : operation.parameters) {
+    if (!parameter.is_static || !arguments.has(parameter.name)) continue;
+    core.parameters[parameter.name] = arguments.values().at(parameter.name);
+  }
+  for (std::int64_t i = 1; i < std::ssize(operation.inputs); ++i) core.other_inputs.push_back(fusion.input(i));
+  fusion.materialize();
+  fusion.begin(std::move(core), operation.output_extents(fusion.value(), arguments));
+}
+
+const Operation& operation_of(const Catalog& catalog, const Step& step) {
+  const Operation* operation = catalog.find_operation(step.operation);
+  if (operation != nullptr && operation->is_step) return *operation;
+  std::vector<std::string_view> names;
+  for (const auto& known : catalog.operations()) {
+    if (known->is_step) names.push_back(known->name);
+  }
+  refuse("unknown step {:?}: use one of {}", step.operation, fmt::join(names, ", "));
+}
+
+}  // namespace
+
+Fusion::Fusion(std::span<const View> inputs)
+    : inputs_(inputs),
+      dtype_(inputs.front().unpacked().dtype),
+      exact_(dtype_),
+      layout_(inputs.front().layout),
+      packed_(inputs.front().dtype == DType::u32),
+      straight_alpha_(inputs.front().straight_alpha),
+      white_(inputs.front().white()) {
+  const View source = inputs.front().unpacked();
+  open_.source = input(0);
+  open_.result = View::with_extents(dtype_, source.layout, source.extents());
+  for (const Axis axis : all_axes) mins_[axis] = inputs.front().dims[axis].min;
+}
+
+void Fusion::add(const Operation& operation, const Arguments& arguments) {
+  step_ = operation.name;
+  step_is_noted_ = false;
+  if (!add_filter_step(*this, arguments) && !add_geometry_step(*this, arguments) && !add_value_step(*this, arguments)) {
+    add_foreign_step(*this, operation, arguments);
+  }
+  note_step();
+}
+
+View Fusion::value() const {
+  View view = View::with_extents(dtype_, layout_, open_.result.extents());
+  view.straight_alpha = straight_alpha_;
+  view.full_scale = white_ == full_scale_of(dtype_) ? 0 : white_;
+  return view;
+}
+
+void Fusion::set_dtype(DType dtype) {
+  packed_ = dtype == DType::u32;
+  dtype_ = packed_ ? DType::u8 : dtype;
+}
+
+void Fusion::set_layout(Layout layout) { layout_ = layout; }
+
+Operand Fusion::input(std::int64_t index) const {
+  if (index >= std::ssize(inputs_)) {
+    refuse("{} needs input {}, but the pipeline has only {}, counting from 0", step_, index, inputs_.size());
+  }
+  return {.view = inputs_[index], .buffer = first_input_buffer + static_cast<int>(index)};
+}
+
+void Fusion::note_step() {
+  if (!step_is_noted_ && !step_.empty()) open_.steps.push_back(step_);
+  step_is_noted_ = true;
+}
+
+void Fusion::close(std::string reason) {
+  const DType dtype = open_.is<Foreign>() && open_.chain.empty() ? open_.source.view.unpacked().dtype : exact_;
+  open_.result = View::with_extents(dtype, layout_, open_.result.extents());
+  closed_.push_back(std::move(open_));
+  open_ = kernel_after(closed_.back(), std::move(reason));
+  exact_ = dtype;
+  step_is_noted_ = false;
+}
+
+void Fusion::begin(Core core, const Extents& extents, bool weights_by_alpha) {
+  const bool picks_channels = std::holds_alternative<Resize>(core) && !weights_by_alpha;
+  if (!open_.is_view() || (!open_.channels.empty() && !picks_channels)) {
+    close(fmt::format("{} needs the result before it in memory", step_));
+  }
+  for (const Axis axis : all_axes) {
+    if (extents[axis] != open_.result.extent(axis)) mins_[axis] = 0;
+  }
+  open_.core = std::move(core);
+  open_.premultiplies = open_.restores = weights_by_alpha;
+  open_.result = View::with_extents(dtype_, open_.result.layout, extents);
+  if (!open_.only_moves()) exact_ = DType::f32;
+  note_step();
+}
+
+void Fusion::append(PostOp op) {
+  if (!open_.chain.has_room_for(op)) {
+    close(fmt::format("a kernel takes {} post-ops, {} of them with tensors", PostOpChain::max_length,
+                      PostOpChain::max_tensors));
+  }
+  const auto is_exact = [&](double value) {
+    return value == 0 || (exact_ != DType::s8 && value == static_cast<std::uint8_t>(std::clamp(value, 0.0, 255.0)));
+  };
+  const bool keeps_dtype = op.code == PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
+  if (!keeps_dtype) exact_ = op.code == PostOpCode::quantize ? op.dtype : DType::f32;
+  open_.chain.append(std::move(op));
+  note_step();
+}
+
+void Fusion::round() {
+  if (!holds(dtype_, exact_)) append({.code = PostOpCode::quantize, .dtype = dtype_});
+}
+
+void Fusion::materialize() {
+  if (open_.is_view() && open_.source.view.unpacked().dtype == dtype_) return;
+  exact_ = dtype_;
+  close(fmt::format("{} reads its input as {}", step_, name_of(dtype_)));
+}
+
+void Fusion::rearrange_unless(bool is_able) {
+  if (!is_able) close(fmt::format("the kernel before {} cannot rearrange its result that way", step_));
+  note_step();
+}
+
+void Fusion::slice(const Extents& start, const Extents& count, std::vector<double> fill) {
+  PostOp pad{.code = PostOpCode::pad, .values = std::move(fill)};
+  bool leaves_value = false;
+  for (const Axis axis : spatial) {
+    pad.window.low[axis] = -start[axis];
+    pad.window.high[axis] = open_.result.extent(axis) - start[axis];
+    leaves_value = leaves_value || start[axis] < 0 || count[axis] > pad.window.high[axis];
+  }
+  if (start == Extents{} && count == open_.result.extents()) return;
+  rearrange_unless(open_.can_slice() && (!leaves_value || open_.chain.has_room_for(pad)));
+  for (const Axis axis : spatial) {
+    open_.slice(axis, start[axis], count[axis]);
+    mins_[axis] = 0;
+  }
+  if (leaves_value) append(std::move(pad));
+}
+
+void Fusion::flip(Axis axis) {
+  if (open_.result.extent(axis) == 1) return;
+  rearrange_unless(open_.can_flip());
+  open_.flip(axis);
+}
+
+void Fusion::pick_channels(const std::vector<int>& picks) {
+  rearrange_unless(open_.can_pick_channels());
+  open_.pick_channels(picks);
+}
+
+Fusion::Result Fusion::finish(const std::optional<View>& output) && {
+  View made = value();
+  if (packed_) {
+    Extents extents = made.extents();
+    if (extents[Axis::c] % 4 != 0) refuse("packed RGBA8 takes four channels to an element, got {}", extents[Axis::c]);
+    extents[Axis::c] /= 4;
+    made = {.dtype = DType::u32, .straight_alpha = made.straight_alpha, .full_scale = made.full_scale};
+    const View shape = View::with_extents(DType::u32, layout_.blocked_by(1), extents);
+    made.layout = shape.layout;
+    made.dims = shape.dims;
+  }
+  for (const Axis axis : all_axes) made.dims[axis].min = made.layout.has(axis) ? mins_[axis] : 0;
+  if (output && output->unpacked().extents() != open_.result.extents()) {
+    refuse("the output is {}, but the steps make {}", output->text(), made.text());
+  }
+  closed_.push_back(std::move(open_));
+  return {std::move(closed_), output.value_or(made)};
+}
+
+std::vector<double> channel_values(const Fusion& fusion, const Arguments& arguments, std::string_view key) {
+  const std::vector<double>& values = arguments.list(key);
+  const std::int64_t channels = fusion.value().extent(Axis::c);
+  if (values.size() != 1 && std::ssize(values) != channels) {
+    refuse("{}: {} takes one value, or one for each of the {} channels, got {}", arguments.operation(), key, channels,
+           values.size());
+  }
+  return values;
+}
+
+Fusion::Result fuse(const Catalog& catalog, const Pipeline& pipeline, const Signature& signature) {
+  if (signature.inputs.empty()) refuse("a pipeline needs an input");
+  if (pipeline.steps().size() > max_steps)
+    refuse("a pipeline has at most {} steps, got {}", max_steps, pipeline.steps().size());
+  for (std::size_t i = 0; i < signature.inputs.size(); ++i)
+    signature.inputs[i].validate(i == 0 ? "input" : fmt::format("input {}", i));
+  if (signature.output) {
+    signature.output->validate("output");
+    if (!signature.output->has_distinct_elements()) refuse("output: its strides put two elements in the same bytes");
+  }
+  Fusion fusion(signature.inputs);
+  for (const Step& step : pipeline.steps()) {
+    const Operation& operation = operation_of(catalog, step);
+    fusion.add(operation, operation.bind(step.keys));
+  }
+  return std::move(fusion).finish(signature.output);
+}
+
+}  // namespace kerncat

@@ -1,0 +1,84 @@
+#include "kernel.hpp"
+
+#include <algorithm>
+
+#include "tables.hpp"
+
+namespace kerncat {
+namespace {
+
+/// Cuts a view to the part of `count` indices from `start` that it has, or to its nearest index. Returns where the
+/// cut starts.
+std::int64_t cut(View& view, Axis axis, std::int64_t start, std::int64_t count) {
+  const std::int64_t low = std::clamp<std::int64_t>(start, 0, view.extent(axis) - 1);
+  const std::int64_t high = std::clamp(start + count, low + 1, view.extent(axis));
+  view = view.cropped(axis, view.dims[axis].min + low, high - low);
+  return low;
+}
+
+}  // namespace
+
+bool Kernel::only_moves() const {
+  const auto* resize = std::get_if<Resize>(&core);
+  return is<Copy>() || is<Shuffle>() || (resize != nullptr && resize->arithmetic == Arithmetic::copy);
+}
+
+bool Kernel::is_view() const {
+  const auto keeps = [&](Axis axis) { return axis == Axis::c || result.extent(axis) == source.view.extent(axis); };
+  return is<Copy>() && chain.empty() && origin == Extents{} && std::ranges::all_of(all_axes, keeps);
+}
+
+bool Kernel::can_flip() const { return (is<Copy>() || is<Resize>()) && chain.tensor_count() == 0; }
+bool Kernel::can_slice() const { return can_flip() || (is<Shuffle>() && chain.tensor_count() == 0); }
+bool Kernel::can_pick_channels() const { return can_flip() && !premultiplies && !restores && !chain.pads_channels(); }
+
+void Kernel::slice(Axis axis, std::int64_t start, std::int64_t count) {
+  if (start == 0 && count == result.extent(axis)) return;
+  if (auto* resize = std::get_if<Resize>(&core); resize != nullptr) {
+    resize->tables[axis] = sliced(resize->tables[axis], start, count);
+    resize->is_bilinear = false;
+  } else {
+    origin[axis] += start;
+    if (!is<Shuffle>()) origin[axis] -= cut(source.view, axis, origin[axis], count);
+  }
+  chain.shift(axis, start);
+  set_extent(axis, count);
+}
+
+void Kernel::flip(Axis axis) {
+  const std::int64_t length = source.view.extent(axis);
+  chain.flip(axis, result.extent(axis));
+  if (auto* resize = std::get_if<Resize>(&core); resize != nullptr) {
+    AxisTable& table = resize->tables[axis];
+    table = reversed(table);
+    resize->is_bilinear = false;
+    // Tuned kernels read rows forwards but take any row stride, so x turns in the table and the others in the view.
+    if (axis == Axis::x) return;
+    table = for_flipped_source(std::move(table), length);
+  } else {
+    origin[axis] = length - origin[axis] - result.extent(axis);
+  }
+  source.view = source.view.flipped(axis);
+}
+
+void Kernel::pick_channels(const std::vector<int>& picks) {
+  std::vector<int> picked;
+  for (const int pick : picks) picked.push_back(channels.empty() ? pick : channels.at(pick));
+  channels = std::move(picked);
+  chain.pick_channels(picks);
+  set_extent(Axis::c, std::ssize(picks));
+}
+
+void Kernel::set_extent(Axis axis, std::int64_t extent) {
+  Extents extents = result.extents();
+  extents[axis] = extent;
+  result = View::with_extents(result.dtype, result.layout, extents);
+}
+
+Kernel kernel_after(const Kernel& previous, std::string split) {
+  return {.source = {.view = previous.result, .buffer = scratch_buffer},
+          .result = previous.result,
+          .split = std::move(split)};
+}
+
+}  // namespace kerncat

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kerncat/operation.hpp"
+#include "kerncat/query.hpp"
+#include "post_ops.hpp"
+#include "resampling.hpp"
+
+namespace kerncat {
+
+struct Copy {};
+
+struct Blur {
+  bool is_pass = false;  ///< The `blur_pass` operation, rather than `blur`.
+  std::vector<double> weights;
+  std::string axis;
+  std::string border;
+  double fill = 0;
+};
+
+struct Resize {
+  bool is_bilinear = false;  ///< The tables are still exactly those of `resize_bilinear`.
+  PerAxis<AxisTable> tables;
+  Arithmetic arithmetic = Arithmetic::real;
+  bool vertical_first = false;
+};
+
+/// Depth to space, or its inverse.
+struct Shuffle {
+  std::string operation;
+  std::int64_t block = 1;
+  std::string order;
+  bool packed = false;  ///< Four channels move as one packed pixel.
+};
+
+/// An operation that a pack defines.
+struct Foreign {
+  const Operation* operation = nullptr;
+  Values parameters;
+  std::vector<Operand> other_inputs;
+};
+
+using Core = std::variant<Copy, Blur, Resize, Shuffle, Foreign>;
+
+/// The work of one dispatch, before it is a query: load, core, post-ops, store.
+struct Kernel {
+  /// In the scratch buffer, its view is relative to the result of the kernel before.
+  Operand source;
+
+  /// For a Copy or Resize of up to four channels: the source channel of each. Empty where they stay as they are.
+  std::vector<int> channels;
+  bool premultiplies = false;
+  Core core;
+  bool restores = false;  ///< Divides colour by alpha again.
+
+  /// For a Copy or Shuffle: the index, in the core's whole result, of the first element that is stored.
+  Extents origin{};
+  PostOpChain chain;
+
+  /// What is stored, as a dense array that is not packed. The last kernel stores to the caller's view instead.
+  View result;
+
+  std::vector<std::string> steps;
+  std::string split;  ///< Why it is not part of the kernel before.
+
+  template <class T>
+  [[nodiscard]] bool is() const {
+    return std::holds_alternative<T>(core);
+  }
+
+  /// Whether elements only change places before the post-ops.
+  [[nodiscard]] bool only_moves() const;
+
+  /// Whether the result so far is just `channels` of `source`, so that a core can still be put in.
+  [[nodiscard]] bool is_view() const;
+
+  /// Whether the kernel can take that change on, with no dispatch of its own.
+  [[nodiscard]] bool can_slice() const;
+  [[nodiscard]] bool can_flip() const;
+  [[nodiscard]] bool can_pick_channels() const;
+
+  /// Keeps `count` indices from `start` on a spatial axis. Those outside the result are arbitrary until a `pad` post-op
+  /// fills them.
+  void slice(Axis axis, std::int64_t start, std::int64_t count);
+  void flip(Axis axis);
+  void pick_channels(const std::vector<int>& picks);
+
+  void set_extent(Axis axis, std::int64_t extent);
+};
+
+/// A kernel that copies the result of `previous`.
+[[nodiscard]] Kernel kernel_after(const Kernel& previous, std::string split);
+
+/// The kernel as a query that stores to `dst`.
+[[nodiscard]] Query query_of(Kernel kernel, Operand dst);
+
+}  // namespace kerncat

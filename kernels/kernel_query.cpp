@@ -1,0 +1,146 @@
+// The contract between the planner and the built-in descriptors: which operands, tables and facts a query carries.
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "kernel.hpp"
+#include "tables.hpp"
+
+namespace kerncat {
+namespace {
+
+constexpr std::array<std::string_view, 4> arithmetic_names{"real", "pillow", "opencv", "copy"};
+
+/// Each `describe` returns whether the core's values stay within the range of the source's dtype.
+bool describe(Query& query, const Copy& /*copy*/) {
+  query.operation = "copy@1";
+  return true;
+}
+
+bool describe(Query& query, const Blur& blur) {
+  Bytes taps;
+  for (const double weight : blur.weights) append(taps, static_cast<float>(weight));
+  query.inputs.push_back(table_operand("taps", DType::f32, std::move(taps)));
+  const std::int64_t count = std::ssize(blur.weights);
+  query.parameters = {{"radius", count / 2}, {"axis", blur.axis}};
+  query.facts["symmetric"] = std::int64_t{std::equal(blur.weights.begin(), blur.weights.end(), blur.weights.rbegin())};
+  if (blur.is_pass) {
+    query.operation = "blur_pass@1";
+    query.reductions = {{"blur_tap", "weighted_sum", {count}}};
+  } else {
+    query.operation = "blur@1";
+    query.reductions = {{"blur_tap", "weighted_sum", {blur.axis == "x" ? 1 : count, blur.axis == "y" ? 1 : count}}};
+    query.parameters["border"] = blur.border;
+    query.facts["fill"] = blur.fill;
+  }
+  return is_mean(blur.weights) && (blur.border != "constant" || blur.fill == 0);
+}
+
+bool describe(Query& query, const Resize& resize) {
+  const auto& tables = resize.tables;
+  attach_table(query, "x", tables[Axis::x], resize.arithmetic);
+  attach_table(query, "y", tables[Axis::y], resize.arithmetic);
+  const bool is_exact = resize.arithmetic == Arithmetic::pillow || resize.arithmetic == Arithmetic::opencv;
+  const View& source = query.inputs.front().view;
+  if (tables[Axis::z].first != AxisTable::identity(source.extent(Axis::z), resize.arithmetic).first ||
+      tables[Axis::z].taps > 1) {
+    attach_table(query, "z", tables[Axis::z], is_exact ? Arithmetic::copy : resize.arithmetic);
+  }
+  query.facts["one_axis"] = std::int64_t{is_identity(tables[Axis::x], source.extent(Axis::x), resize.arithmetic) ||
+                                         is_identity(tables[Axis::y], source.extent(Axis::y), resize.arithmetic)};
+
+  query.operation = resize.is_bilinear ? "resize_bilinear@1" : "resize@1";
+  if (!resize.is_bilinear) {
+    query.parameters["arithmetic"] = std::string(arithmetic_names.at(static_cast<std::size_t>(resize.arithmetic)));
+    query.reductions = {
+        {"resize_tap", "weighted_sum", {tables[Axis::z].taps, tables[Axis::y].taps, tables[Axis::x].taps}}};
+  }
+  const auto takes_means = [&](Axis axis) {
+    const AxisTable& table = tables[axis];
+    for (std::int64_t o = 0; o < table.size(); ++o) {
+      if (!is_mean(std::span(table.weights).subspan(o * table.taps, table.taps))) return false;
+    }
+    return true;
+  };
+  return is_exact || std::ranges::all_of(std::array{Axis::z, Axis::y, Axis::x}, takes_means);
+}
+
+bool describe(Query& query, const Shuffle& shuffle) {
+  query.operation = shuffle.operation + "@1";
+  query.parameters = {{"block", shuffle.block}, {"order", shuffle.order}};
+  query.facts["unit"] = std::int64_t{shuffle.packed ? 4 : 1};
+  return true;
+}
+
+bool describe(Query& query, const Foreign& foreign) {
+  const Operation& operation = *foreign.operation;
+  query.category = operation.category;
+  query.operation = operation.id();
+  query.parameters = foreign.parameters;
+  query.inputs.insert(query.inputs.end(), foreign.other_inputs.begin(), foreign.other_inputs.end());
+  for (std::size_t i = 0; i < query.inputs.size(); ++i) query.inputs[i].name = operation.inputs.at(i);
+  query.outputs.front().name = operation.outputs.front();
+  return false;
+}
+
+/// Makes a copy's rows as long as they can be, by joining axes that follow on from them in both views.
+void join_rows(View& src, View& dst, const PostOpChain& chain) {
+  if (src.lanes() == 0 || src.lanes() != dst.lanes() || src.layout.block() != dst.layout.block()) return;
+  for (const Axis axis : {Axis::y, Axis::z, Axis::c, Axis::n}) {
+    const auto follows_on = [&](const View& view) {
+      return view.stride(axis) == view.extent(Axis::x) * view.lanes() * size_of(view.dtype);
+    };
+    const bool channels_stay = axis == Axis::c && (src.lanes() > 1 || chain.has_channel_values());
+    if (channels_stay || !follows_on(src) || !follows_on(dst)) continue;
+    if (src.extent(axis) > max_extent / src.extent(Axis::x) / src.lanes()) return;
+    for (View* view : {&src, &dst}) {
+      const Dimension row{.extent = view->extent(Axis::x) * view->extent(axis),
+                          .stride = view->lanes() * size_of(view->dtype)};
+      view->layout = view->layout.with(Axis::x);
+      view->dims[Axis::x] = row;
+      view->dims[axis] = {};
+      if (axis == Axis::c) view->straight_alpha = false;
+    }
+  }
+}
+
+}  // namespace
+
+Query query_of(Kernel kernel, Operand dst) {
+  const DType from = kernel.source.view.unpacked().dtype;
+  const DType to = dst.view.unpacked().dtype;
+  kernel.chain.leave_rounding_to_store(to);
+  const PostOpChain& chain = kernel.chain;
+  if (kernel.is<Copy>() && !chain.pads() && chain.tensor_count() == 0 && kernel.channels.empty()) {
+    kernel.source.view = kernel.source.view.unpacked();
+    dst.view = dst.view.unpacked();
+    join_rows(kernel.source.view, dst.view, chain);
+  }
+
+  Query query{.inputs = {kernel.source}, .outputs = {dst}};
+  query.inputs.front().name = "src";
+  query.outputs.front().name = "dst";
+  const bool keeps_range = std::visit([&](const auto& core) { return describe(query, core); }, kernel.core);
+  chain.attach(query, dst.view);
+
+  const bool uses_alpha = kernel.premultiplies || kernel.restores;
+  if (uses_alpha) query.fused.emplace_back("alpha");
+  query.facts["alpha"] = std::int64_t{(kernel.premultiplies ? 1 : 0) | (kernel.restores ? 2 : 0)};
+  query.facts["verbatim"] = std::int64_t{kernel.only_moves() && from == to && chain.only_pads()};
+  query.facts["in_range"] =
+      std::int64_t{keeps_range && !uses_alpha && chain.empty() && from == to && (to == DType::u8 || to == DType::u16)};
+  for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {
+    if (kernel.origin[axis] != 0) query.facts[std::string("origin_") + letter_of(axis)] = kernel.origin[axis];
+  }
+  const bool is_whole =
+      kernel.origin == Extents{} && kernel.result.element_count() == kernel.source.view.unpacked().element_count();
+  if ((kernel.is<Shuffle>() && !is_whole) || (kernel.is<Copy>() && chain.pads())) query.fused.emplace_back("window");
+
+  std::int64_t swizzle = 0;
+  for (const int channel : kernel.channels | std::views::reverse) swizzle = swizzle << 4 | (8 + channel);
+  query.facts["swizzle"] = swizzle;
+  if (swizzle != 0) query.fused.emplace_back("swizzle");
+  return query;
+}
+
+}  // namespace kerncat

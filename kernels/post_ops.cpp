@@ -1,0 +1,131 @@
+#include "post_ops.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kerncat/internal/fail.hpp"
+#include "tables.hpp"
+
+namespace kerncat {
+namespace {
+
+/// `PostOp` in post_ops.glsl.
+struct Record {
+  float a, b, scalar;
+  std::int32_t channel_values;
+  std::array<std::int32_t, 4> low, high;
+};
+
+std::array<std::int32_t, 4> corner_of(const Extents& index) {
+  const auto at = [&](Axis axis) {
+    return static_cast<std::int32_t>(std::clamp<std::int64_t>(index[axis], 0, max_extent));
+  };
+  return {at(Axis::x), at(Axis::y), at(Axis::z), at(Axis::c)};
+}
+
+std::int64_t code_of(const PostOp& op) {
+  const int source = op.tensor ? 2 : op.values.size() > 1 ? 1 : 0;
+  return static_cast<int>(op.code) + (op.code == PostOpCode::quantize ? static_cast<int>(op.dtype) : 0) + (source << 6);
+}
+
+/// `TENSOR_n` in post_ops.glsl.
+std::int64_t traits_of(const View& tensor, const View& dst) {
+  const bool rows_alike = tensor.lanes() != 0 && tensor.lanes() == dst.lanes() &&
+                          tensor.layout.block() == dst.layout.block() &&
+                          tensor.element_alignment() == size_of(tensor.dtype);
+  const int alignment = rows_alike && tensor.row_alignment() == 16 ? 16 : tensor.element_alignment();
+  return static_cast<int>(tensor.dtype) | tensor.layout.block() << 8 | alignment << 16 | (rows_alike ? 1 << 24 : 0);
+}
+
+}  // namespace
+
+bool PostOpChain::only_pads() const {
+  return std::ranges::all_of(ops_, [](const PostOp& op) { return op.code == PostOpCode::pad; });
+}
+
+std::int64_t PostOpChain::tensor_count() const {
+  return std::ranges::count_if(ops_, [](const PostOp& op) { return op.tensor.has_value(); });
+}
+
+bool PostOpChain::has_room_for(const PostOp& op) const {
+  return ops_.size() < max_length && (!op.tensor || tensor_count() < max_tensors);
+}
+
+bool PostOpChain::pads() const { return std::ranges::count(ops_, PostOpCode::pad, &PostOp::code) > 0; }
+
+bool PostOpChain::pads_channels() const {
+  return std::ranges::any_of(ops_, [](const PostOp& op) { return op.window.high[Axis::c] < max_extent; });
+}
+
+bool PostOpChain::has_channel_values() const {
+  return std::ranges::any_of(ops_, [](const PostOp& op) { return op.values.size() > 1; });
+}
+
+void PostOpChain::leave_rounding_to_store(DType dtype) {
+  if (!ops_.empty() && ops_.back().code == PostOpCode::quantize && ops_.back().dtype == dtype) ops_.pop_back();
+}
+
+void PostOpChain::shift(Axis axis, std::int64_t start) {
+  for (PostOp& op : ops_) {
+    op.window.low[axis] -= start;
+    op.window.high[axis] -= start;
+  }
+}
+
+void PostOpChain::flip(Axis axis, std::int64_t extent) {
+  for (PostOp& op : ops_) {
+    const Window window = op.window;
+    op.window.low[axis] = extent - window.high[axis];
+    op.window.high[axis] = extent - window.low[axis];
+  }
+}
+
+void PostOpChain::pick_channels(const std::vector<int>& picks) {
+  for (PostOp& op : ops_) {
+    if (op.values.size() <= 1) continue;
+    std::vector<double> values;
+    for (const int pick : picks) values.push_back(op.values.at(pick));
+    op.values = std::move(values);
+  }
+}
+
+std::vector<Operand*> PostOpChain::tensors() {
+  std::vector<Operand*> result;
+  for (PostOp& op : ops_) {
+    if (op.tensor) result.push_back(&*op.tensor);
+  }
+  return result;
+}
+
+void PostOpChain::attach(Query& query, const View& dst) const {
+  if (ops_.empty()) return;
+  Bytes table;
+  Bytes channel_values;
+  std::array<std::int64_t, max_length / 4> codes{};
+  int slot = 0;
+  for (std::size_t i = 0; i < ops_.size(); ++i) {
+    const PostOp& op = ops_[i];
+    codes.at(i / 4) |= code_of(op) << i % 4 * 8;
+    kerncat::append(
+        table, Record{.a = static_cast<float>(op.a),
+                      .b = static_cast<float>(op.b),
+                      .scalar = op.values.empty() ? 0 : static_cast<float>(op.values.front()),
+                      .channel_values = static_cast<std::int32_t>(ops_.size() * sizeof(Record) + channel_values.size()),
+                      .low = corner_of(op.window.low),
+                      .high = corner_of(op.window.high)});
+    if (op.values.size() > 1) {
+      for (const double value : op.values) kerncat::append(channel_values, static_cast<float>(value));
+    }
+    if (!op.tensor) continue;
+    query.facts[fmt::format("post_tensor{}", slot)] = traits_of(op.tensor->view.unpacked(), dst.unpacked());
+    query.extras.emplace_back(*op.tensor).name = fmt::format("post_tensor{}", slot++);
+  }
+  table.insert(table.end(), channel_values.begin(), channel_values.end());
+
+  query.fused.emplace_back("post_ops");
+  query.extras.push_back(table_operand("post_ops", DType::s32, std::move(table)));
+  query.facts["post_count"] = std::int64_t{std::ssize(ops_)};
+  for (std::size_t i = 0; i < codes.size(); ++i) query.facts[fmt::format("post_codes{}", i)] = codes.at(i);
+}
+
+}  // namespace kerncat

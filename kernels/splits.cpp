@@ -1,0 +1,150 @@
+#include "splits.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "tables.hpp"
+
+namespace kerncat {
+namespace {
+
+/// A layout with the channels where `view`'s strides put them.
+Layout layout_like(const View& view) {
+  if (view.lanes() > 1 && view.layout.block() == 1) return Layout::ndhwc;
+  return Layout::ncdhw.blocked_by(view.layout.block());
+}
+
+/// Moves the post-ops to a new last kernel.
+void hand_on(Parts& parts, DType dtype, Layout layout) {
+  Kernel& last = parts.back();
+  const View result = last.result;
+  last.result = View::with_extents(dtype, layout, result.extents());
+  Kernel next = kernel_after(last, {});
+  next.result = result;
+  next.steps = last.steps;
+  std::swap(next.chain, last.chain);
+  parts.push_back(std::move(next));
+}
+
+/// Runs the passes in order. Colour stays premultiplied between them.
+Parts in_passes(const Kernel& kernel, const std::vector<std::pair<Core, Extents>>& passes, DType between) {
+  Parts parts{kernel};
+  const Layout layout = layout_like(kernel.source.view.unpacked());
+  for (const auto& [core, extents] : passes) {
+    parts.back().core = core;
+    parts.back().result = View::with_extents(between, layout, extents);
+    parts.back().restores = false;
+    if (parts.size() < passes.size()) hand_on(parts, between, layout);
+  }
+  parts.back().result = kernel.result;
+  parts.back().restores = kernel.restores;
+  return parts;
+}
+
+Parts split_blur(const Kernel& kernel, Blur blur) {
+  if (blur.axis != "xy") return {kernel};
+  std::vector<std::pair<Core, Extents>> passes;
+  for (const char* axis : {"y", "x"}) {
+    blur.axis = axis;
+    passes.emplace_back(blur, kernel.result.extents());
+  }
+  return in_passes(kernel, passes, DType::f32);
+}
+
+/// Leaves out the source that no window reaches, so that the passes before this axis's own do not compute it.
+void trim_source(View& source, Axis axis, AxisTable& table) {
+  const auto [lowest, highest] = std::ranges::minmax(table.first);
+  const std::int32_t start = axis == Axis::x ? lowest & -16 : lowest;  // Rows keep their alignment.
+  source = source.cropped(axis, source.dims[axis].min + start, highest + table.taps - start);
+  for (std::int32_t& first : table.first) first -= start;
+}
+
+Parts split_resize(Kernel kernel, Resize resize) {
+  if (resize.arithmetic != Arithmetic::real && resize.arithmetic != Arithmetic::pillow) return {kernel};
+  std::vector<Axis> axes;
+  for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {
+    if (resize.tables[axis].taps == 1 && axis == Axis::z && resize.arithmetic == Arithmetic::pillow) continue;
+    if (!is_identity(resize.tables[axis], kernel.source.view.extent(axis), resize.arithmetic)) axes.push_back(axis);
+  }
+  if (axes.size() < 2) return {kernel};
+  for (const Axis axis : axes) trim_source(kernel.source.view, axis, resize.tables[axis]);
+
+  Extents extents = kernel.source.view.extents();
+  extents[Axis::c] = kernel.result.extent(Axis::c);
+  if (resize.arithmetic == Arithmetic::real) {
+    const auto growth = [&](Axis axis) {
+      return static_cast<double>(resize.tables[axis].size()) / static_cast<double>(extents[axis]);
+    };
+    // Rows shrink at memory speed whatever the ratio, so they go first where they shrink at all.
+    std::ranges::sort(
+        axes, {}, [&](Axis axis) { return std::pair(axis == Axis::y && growth(axis) < 0.5 ? 0 : growth(axis), axis); });
+  } else if (!resize.vertical_first) {
+    std::ranges::reverse(axes);
+  }
+
+  std::vector<std::pair<Core, Extents>> passes;
+  for (const Axis axis : axes) {
+    Resize pass{.arithmetic = resize.arithmetic};
+    for (const Axis other : {Axis::z, Axis::y, Axis::x}) {
+      const bool is_its_turn = other == axis || (axis == axes.back() && std::ranges::count(axes, other) == 0);
+      pass.tables[other] = is_its_turn ? resize.tables[other] : AxisTable::identity(extents[other], resize.arithmetic);
+      extents[other] = pass.tables[other].size();
+    }
+    passes.emplace_back(std::move(pass), extents);
+  }
+  return in_passes(kernel, passes, resize.arithmetic == Arithmetic::pillow ? DType::u8 : DType::f32);
+}
+
+}  // namespace
+
+Parts split_by_axis(const Kernel& kernel) {
+  if (const auto* blur = std::get_if<Blur>(&kernel.core)) return split_blur(kernel, *blur);
+  if (const auto* resize = std::get_if<Resize>(&kernel.core)) return split_resize(kernel, *resize);
+  return {kernel};
+}
+
+Parts with_plain_rows(Parts parts, const View& dst) {
+  const View source = parts.front().source.view.unpacked();
+  const bool needs_pixels = parts.front().premultiplies && source.lanes() != source.extent(Axis::c);
+  const bool is_plain = source.lanes() != 0 && source.element_alignment() == size_of(source.dtype) && !needs_pixels &&
+                        parts.front().channels.empty();
+  const Layout layout = is_plain                           ? layout_like(source)
+                        : needs_pixels || dst.lanes() == 0 ? Layout::ndhwc
+                                                           : layout_like(dst);
+  if (!is_plain) {
+    Extents extents = source.extents();
+    if (!parts.front().channels.empty()) extents[Axis::c] = std::ssize(parts.front().channels);
+    Kernel copy{.source = parts.front().source,
+                .channels = std::exchange(parts.front().channels, {}),
+                .result = View::with_extents(source.dtype, layout, extents),
+                .steps = parts.front().steps};
+    parts.insert(parts.begin(), std::move(copy));
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+      parts[i].source = kernel_after(parts[i - 1], {}).source;
+      parts[i].result = View::with_extents(parts[i].result.dtype, layout, parts[i].result.extents());
+    }
+  }
+
+  const View like_source = View::with_extents(dst.dtype, layout, dst.extents());
+  const bool is_foreign = parts.back().is<Foreign>();
+  if (dst.lanes() != like_source.lanes() || dst.layout.block() != layout.block() ||
+      dst.element_alignment() != size_of(dst.dtype) ||
+      (is_foreign && (!parts.back().chain.empty() || dst.dtype != source.dtype))) {
+    PostOpChain chain = parts.back().chain;
+    chain.leave_rounding_to_store(dst.dtype);
+    hand_on(parts, is_foreign ? source.dtype : chain.empty() ? dst.dtype : DType::f32, layout);
+  }
+  return parts;
+}
+
+double tap_visits(const Kernel& kernel) {
+  auto visits = static_cast<double>(kernel.result.element_count());
+  if (const auto* blur = std::get_if<Blur>(&kernel.core)) {
+    for (std::size_t i = 0; i < blur->axis.size(); ++i) visits *= static_cast<double>(blur->weights.size());
+  } else if (const auto* resize = std::get_if<Resize>(&kernel.core)) {
+    for (const Axis axis : {Axis::z, Axis::y, Axis::x}) visits *= static_cast<double>(resize->tables[axis].taps);
+  }
+  return visits;
+}
+
+}  // namespace kerncat

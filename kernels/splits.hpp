@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel.hpp"
+
+namespace kerncat {
+
+/// Kernels that run in order, each reading the result of the one before.
+using Parts = std::vector<Kernel>;
+
+/// A filter as one pass for each axis that it changes; any other kernel as it is.
+[[nodiscard]] Parts split_by_axis(const Kernel& kernel);
+
+/// Adds copies before and after, where needed, so that the cores work between gapless rows of one layout.
+[[nodiscard]] Parts with_plain_rows(Parts parts, const View& dst);
+
+/// The taps that a kernel visits in all, when it visits every tap of each window.
+[[nodiscard]] double tap_visits(const Kernel& kernel);
+
+}  // namespace kerncat

@@ -68,7 +68,7 @@ std::string Parameter::accepts() const {
 
 std::optional<Value> Parameter::read(const Value& given) const {
   // Text loses nothing, so one reader serves values of every type.
-  const std::string text = text_of(given);
+  std::string text = text_of(given);
   switch (type) {
     case ParameterType::integer: return read_number<std::int64_t>(*this, text);
     case ParameterType::real: return read_number<double>(*this, text);

@@ -67,6 +67,14 @@ Words descriptors_of(const Program& program) {
   return ids;
 }
 
+void check_pin(const Program& program, const Demands& demands) {
+  if (demands.descriptor.empty() || !program) return;
+  const Words used = descriptors_of(program);
+  if (std::ranges::count(used, demands.descriptor) != 0) return;
+  refuse("{} is pinned, but no stage has its operation: the steps run on {}", demands.descriptor,
+         fmt::join(used, ", "));
+}
+
 const Operation& operation_named(const Catalog& catalog, std::string_view name) {
   if (const Operation* operation = catalog.find_operation(name)) return *operation;
   Words known;

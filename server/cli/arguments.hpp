@@ -30,6 +30,9 @@ struct Work {
 /// The id of the descriptor that runs each stage of a program that matched.
 [[nodiscard]] Words descriptors_of(const Program& program);
 
+/// Throws if a program matched without the pinned descriptor, since no stage has its operation.
+void check_pin(const Program& program, const Demands& demands);
+
 /// Throws if there is none, listing those that there are.
 [[nodiscard]] const Operation& operation_named(const Catalog& catalog, std::string_view name);
 

@@ -137,6 +137,7 @@ Exit bench(const Catalog& catalog, const BenchOptions& options) {
   Server server = open_device(options.device, catalog);
   const Prepared prepared = server.prepare(pipeline, signature);
   const Program& program = prepared.program();
+  check_pin(program, signature.demands);
   Testbed testbed(server, program);
 
   Json report{{"device", server.profile().name}, {"inputs", options.inputs},
@@ -157,7 +158,6 @@ Exit bench(const Catalog& catalog, const BenchOptions& options) {
     const double rate = gigabytes_per_second(program, device_us);
     report.update({{"device_us", rounded(device_us)}, {"gb_per_s", rounded(rate)}, {"wall_us", rounded(wall_us)}});
     text += program.explanation();
-    if (!text.ends_with('\n')) text += '\n';
     text += fmt::format("{:.1f} µs on the device, {:.1f} GB/s; {:.1f} µs to launch and wait", device_us, rate, wall_us);
   }
   options.json ? print_json(report, -1) : print(text);

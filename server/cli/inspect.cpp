@@ -26,19 +26,32 @@ std::string descriptor_table(std::span<const std::shared_ptr<const Descriptor>> 
   return table.text();
 }
 
-/// A row for each key. A list or map of several lists or maps takes a row for each of those.
-std::string key_table(const Json& object) {
+std::string plain(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
+/// The parts of a list or map, as many to a line as fit.
+Words lines_of(const Json& value) {
+  constexpr std::size_t width = 96;
+  Words lines(1);
+  for (const auto& [name, part] : value.items()) {
+    const std::string text = (value.is_object() ? name + " = " : "") + plain(part);
+    if (!lines.back().empty()) {
+      lines.back() += ", ";
+      if (lines.back().size() + text.size() > width) lines.emplace_back();
+    }
+    lines.back() += text;
+  }
+  return lines;
+}
+
+/// A descriptor's keys. Templates leave them in any order, so those that say what it is are put first.
+std::string key_table(const Json& descriptor) {
+  Json ordered{{"id", {}}, {"summary", {}}, {"operation", {}}, {"module", {}}, {"priority", {}}};
+  ordered.update(descriptor);
   Table table("<<");
-  for (const auto& [key, value] : object.items()) {
-    const std::string whole = value.is_string() ? value.get<std::string>() : value.dump();
-    if (!value.is_structured() || whole.size() <= 80) {
-      table.add({key, whole});
-      continue;
-    }
+  for (const auto& [key, value] : ordered.items()) {
+    if (value.empty()) continue;
     std::string label = key;
-    for (const auto& [name, part] : value.items()) {
-      table.add({std::exchange(label, ""), (value.is_object() ? name + ": " : "") + part.dump()});
-    }
+    for (const std::string& line : lines_of(value)) table.add({std::exchange(label, ""), line});
   }
   return table.text("  ");
 }
@@ -94,7 +107,7 @@ Json stage_json(const Stage& stage) {
 void print_stage(const Stage& stage, std::size_t number) {
   print(fmt::format("\nStage {}: {}, for {}", number, stage.query.operation,
                     stage.steps.empty() ? "a copy" : fmt::format("{}", fmt::join(stage.steps, ", "))));
-  if (!stage.split.empty()) print("Split from the last because " + stage.split);
+  if (!stage.split.empty()) print("Split: " + stage.split);
   print(stage.resolution.explanation());
   if (const auto& plan = stage.resolution.plan) print("\n" + key_table(Json::parse(concrete_json(stage.query, *plan))));
 }
@@ -134,6 +147,7 @@ Exit show_match(const Catalog& catalog, const MatchOptions& options, bool json) 
   const auto [pipeline, signature] = query_for(options);
   const DeviceProfile profile = profile_for(options);
   Program program = plan(catalog, pipeline, signature, profile);
+  check_pin(program, signature.demands);
   for (Stage& stage : program.stages) stage.resolution = explain(catalog, stage.query, profile);
 
   const bool matched = static_cast<bool>(program);

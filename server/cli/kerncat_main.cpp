@@ -19,8 +19,8 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
                  "The axes of a .npy input, such as nhwc; repeat it for operands that differ");
   add_repeatable(command, "--operand", "FILE", options.operands, "A further input, which a step names as add:input=1");
   command.add_option("--onto", options.onto, "What the output holds beforehand, for a sum step")->type_name("FILE");
-  command.add_option("--quality", options.quality, "Of a JPEG output")
-      ->check(CLI::Range(1, 100))
+  command.add_option("--quality", options.quality, "Of a JPEG output, from 1 to 100")
+      ->check(CLI::Range(1, 100).description(""))
       ->capture_default_str();
   command.add_flag("--explain", options.explain, "Write a line for each dispatch to standard error");
   add_device(command, options.device);

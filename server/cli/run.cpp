@@ -86,6 +86,7 @@ void run(const Catalog& catalog, const RunOptions& options) {
 
   Server server = open_device(options.device, catalog);
   const Prepared prepared = server.prepare(pipeline, signature);
+  check_pin(prepared.program(), signature.demands);
   if (options.explain) note(prepared.program().explanation());
   std::vector<Tensor> inputs;
   for (files::Image& image : images) inputs.push_back(server.upload(std::exchange(image.tensor, {})));

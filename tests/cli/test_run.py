@@ -63,7 +63,7 @@ class Run(ProgramTest):
         words = ["a.npy", "a.npy", "resize_bilinear:size=1024x1024"]
         self.refuses(1, "cannot write a.npy: File too large", *words, preexec_fn=limit_file_size)
 
-    def test_bad_usage_is_status_2_even_with_no_driver(self) -> None:
+    def test_bad_usage_is_status_2(self) -> None:
         for cause, words in [
             ("OUTPUT", []),
             ("--fast", ["b.npy", "--fast"]),
@@ -75,6 +75,7 @@ class Run(ProgramTest):
         ]:
             with self.subTest(cause):
                 self.refuses(2, cause, "a.npy", *words, env=os.environ | NO_DRIVER)
+        self.refuses(2, "no stage has its operation", "a.npy", "b.npy", "--pack", PACK, "--pin", "test/rows", "relu")
         self.assertIn("subcommand", self.call("kerncat", status=2).stderr)
 
     def test_failure_is_status_1(self) -> None:

@@ -3,6 +3,8 @@ find_package(doctest REQUIRED)
 add_library(kerncat_test_main OBJECT main.cpp)
 target_link_libraries(kerncat_test_main PUBLIC doctest::doctest)
 kerncat_configure(kerncat_test_main)
+# Optimizing a suite's own code costs more time than it saves. The suites inherit this option.
+target_compile_options(kerncat_test_main PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Og>)
 
 # A doctest program, test-<name>, that CTest runs as <name>.
 function(kerncat_add_suite name)

@@ -9,10 +9,14 @@ thread_local std::int64_t count = 0;
 
 std::int64_t kerncat::test::host_allocations() { return count; }
 
-// Weak, so that a sanitizer's own operators take their place; the count then stays at 0.
-[[gnu::weak]] void* operator new(std::size_t size) {
+// Weak, so that a sanitizer's own operators may take their place; the count then stays at 0.
+[[gnu::weak]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
   ++count;
-  if (void* memory = std::malloc(size == 0 ? 1 : size)) return memory;
+  return std::malloc(size == 0 ? 1 : size);
+}
+
+[[gnu::weak]] void* operator new(std::size_t size) {
+  if (void* memory = operator new(size, std::nothrow)) return memory;
   throw std::bad_alloc();
 }
 

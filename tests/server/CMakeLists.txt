@@ -11,6 +11,8 @@ kerncat_add_suite(launcher
   LINK kerncat_vulkan)
 target_include_directories(test-launcher PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
+kerncat_add_suite(server SOURCES host_allocations.cpp server_test.cpp LINK kerncat_server kerncat_vulkan)
+
 # Runs one skipped test case with these environment variables.
 function(kerncat_add_loader_test case)
   add_test(NAME launcher-${case} COMMAND test-launcher --no-skip --test-case=${case})

@@ -103,16 +103,4 @@ void Rig::launch(const std::shared_ptr<const vulkan::Executable>& work, const st
   launcher.launch(work, {{&from, 1}, &to});
 }
 
-void check_error(ErrorCode code, const std::string& words, const std::function<void()>& action) {
-  try {
-    action();
-    FAIL_CHECK("no error, where one was to say: " << words);
-  } catch (const Error& error) {
-    const std::string message = error.what();
-    INFO(message);
-    CHECK(error.code() == code);
-    CHECK_MESSAGE(message.find(words) != std::string::npos, words);
-  }
-}
-
 }  // namespace kerncat::test

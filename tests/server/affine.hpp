@@ -4,10 +4,8 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "kerncat/error.hpp"
 #include "vulkan/launcher.hpp"
 
 // Plans for affine.comp that are made by hand, so that the launcher is tested with no catalog, matcher or planner.
@@ -63,12 +61,5 @@ struct Rig {
 
   vulkan::Launcher launcher;
 };
-
-/// Checks that `action` throws an `Error` with this code, whose message contains `words`.
-void check_error(ErrorCode code, const std::string& words, const std::function<void()>& action);
-
-inline void check_refusal(const std::string& words, const std::function<void()>& action) {
-  check_error(ErrorCode::invalid_argument, words, action);
-}
 
 }  // namespace kerncat::test

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "affine.hpp"
+#include "errors.hpp"
 
 namespace kerncat::test {
 namespace {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "affine.hpp"
+#include "errors.hpp"
 
 namespace kerncat::test {
 namespace {

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "affine.hpp"
+#include "errors.hpp"
 #include "intercept.hpp"
 
 namespace kerncat::test {

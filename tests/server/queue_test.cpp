@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "affine.hpp"
+#include "errors.hpp"
 #include "host_allocations.hpp"
 #include "intercept.hpp"
 

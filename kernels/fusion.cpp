@@ -125,7 +125,7 @@ void Fusion::append(PostOp op) {
   const auto is_exact = [&](double value) {
     return value == 0 || (exact_ != DType::s8 && value == static_cast<std::uint8_t>(std::clamp(value, 0.0, 255.0)));
   };
-  const bool keeps_dtype = op.code == PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
+  const bool keeps_dtype = op.code >= PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
   if (!keeps_dtype) exact_ = op.code == PostOpCode::quantize ? op.dtype : DType::f32;
   open_.chain.append(std::move(op));
   note_step();

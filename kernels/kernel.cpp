@@ -30,7 +30,7 @@ bool Kernel::is_view() const {
 
 bool Kernel::can_flip() const { return (is<Copy>() || is<Resize>()) && chain.tensor_count() == 0; }
 bool Kernel::can_slice() const { return can_flip() || (is<Shuffle>() && chain.tensor_count() == 0); }
-bool Kernel::can_pick_channels() const { return can_flip() && !premultiplies && !restores && !chain.pads_channels(); }
+bool Kernel::can_pick_channels() const { return can_flip() && !premultiplies && !restores && !chain.sets_alpha(); }
 
 void Kernel::slice(Axis axis, std::int64_t start, std::int64_t count) {
   if (start == 0 && count == result.extent(axis)) return;

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "kernel.hpp"
+#include "row_stream.hpp"
 #include "tables.hpp"
 
 namespace kerncat {
@@ -36,12 +37,26 @@ bool describe(Query& query, const Blur& blur) {
   return is_mean(blur.weights) && (blur.border != "constant" || blur.fill == 0);
 }
 
+/// The same tables as shaders/resize/stream.comp reads them: in whole steps that stay inside a row, and by source row.
+void attach_streams(Query& query, const Resize& resize, std::int64_t width) {
+  const AxisTable& x = resize.tables[Axis::x];
+  const bool overhangs = pitch_of(x) > width;
+  query.facts["x_overhangs"] = std::int64_t{overhangs};
+  query.extras.push_back(
+      table_operand("x_steps", DType::s32, pack(overhangs ? x : widened(x, pitch_of(x), width), resize.arithmetic)));
+
+  const RowStream stream(resize.tables[Axis::y]);
+  query.facts["y_live"] = std::int64_t{stream.live()};
+  query.extras.push_back(table_operand("y_stream", DType::s32, stream.pack(stream.live(), resize.arithmetic)));
+}
+
 bool describe(Query& query, const Resize& resize) {
   const auto& tables = resize.tables;
   attach_table(query, "x", tables[Axis::x], resize.arithmetic);
   attach_table(query, "y", tables[Axis::y], resize.arithmetic);
   const bool is_exact = resize.arithmetic == Arithmetic::pillow || resize.arithmetic == Arithmetic::opencv;
   const View& source = query.inputs.front().view;
+  if (resize.arithmetic != Arithmetic::copy) attach_streams(query, resize, source.extent(Axis::x));
   if (tables[Axis::z].first != AxisTable::identity(source.extent(Axis::z), resize.arithmetic).first ||
       tables[Axis::z].taps > 1) {
     attach_table(query, "z", tables[Axis::z], is_exact ? Arithmetic::copy : resize.arithmetic);
@@ -90,7 +105,7 @@ void join_rows(View& src, View& dst, const PostOpChain& chain) {
     const auto follows_on = [&](const View& view) {
       return view.stride(axis) == view.extent(Axis::x) * view.lanes() * size_of(view.dtype);
     };
-    const bool channels_stay = axis == Axis::c && (src.lanes() > 1 || chain.has_channel_values());
+    const bool channels_stay = axis == Axis::c && (src.lanes() > 1 || chain.has_channel_values() || chain.sets_alpha());
     if (channels_stay || !follows_on(src) || !follows_on(dst)) continue;
     if (src.extent(axis) > max_extent / src.extent(Axis::x) / src.lanes()) return;
     for (View* view : {&src, &dst}) {

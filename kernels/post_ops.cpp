@@ -13,14 +13,22 @@ namespace {
 struct Record {
   float a, b, scalar;
   std::int32_t channel_values;
-  std::array<std::int32_t, 4> low, high;
+  std::array<std::int32_t, 4> low, count;
 };
 
-std::array<std::int32_t, 4> corner_of(const Extents& index) {
-  const auto at = [&](Axis axis) {
-    return static_cast<std::int32_t>(std::clamp<std::int64_t>(index[axis], 0, max_extent));
+Record record_of(const PostOp& op, std::size_t channel_values) {
+  Record record{.a = static_cast<float>(op.a),
+                .b = static_cast<float>(op.b),
+                .scalar = op.values.empty() ? 0 : static_cast<float>(op.values.front()),
+                .channel_values = static_cast<std::int32_t>(channel_values)};
+  const auto clamped = [](std::int64_t i) {
+    return static_cast<std::int32_t>(std::clamp<std::int64_t>(i, 0, max_extent));
   };
-  return {at(Axis::x), at(Axis::y), at(Axis::z), at(Axis::c)};
+  for (std::size_t i = 0; const Axis axis : {Axis::x, Axis::y, Axis::z}) {
+    record.low.at(i) = clamped(op.window.low[axis]);
+    record.count.at(i++) = clamped(op.window.high[axis]) - clamped(op.window.low[axis]);
+  }
+  return record;
 }
 
 std::int64_t code_of(const PostOp& op) {
@@ -40,7 +48,7 @@ std::int64_t traits_of(const View& tensor, const View& dst) {
 }  // namespace
 
 bool PostOpChain::only_pads() const {
-  return std::ranges::all_of(ops_, [](const PostOp& op) { return op.code == PostOpCode::pad; });
+  return std::ranges::all_of(ops_, [](const PostOp& op) { return op.code >= PostOpCode::pad; });
 }
 
 std::int64_t PostOpChain::tensor_count() const {
@@ -53,9 +61,7 @@ bool PostOpChain::has_room_for(const PostOp& op) const {
 
 bool PostOpChain::pads() const { return std::ranges::count(ops_, PostOpCode::pad, &PostOp::code) > 0; }
 
-bool PostOpChain::pads_channels() const {
-  return std::ranges::any_of(ops_, [](const PostOp& op) { return op.window.high[Axis::c] < max_extent; });
-}
+bool PostOpChain::sets_alpha() const { return std::ranges::count(ops_, PostOpCode::set_alpha, &PostOp::code) > 0; }
 
 bool PostOpChain::has_channel_values() const {
   return std::ranges::any_of(ops_, [](const PostOp& op) { return op.values.size() > 1; });
@@ -106,13 +112,7 @@ void PostOpChain::attach(Query& query, const View& dst) const {
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const PostOp& op = ops_[i];
     codes.at(i / 4) |= code_of(op) << i % 4 * 8;
-    kerncat::append(
-        table, Record{.a = static_cast<float>(op.a),
-                      .b = static_cast<float>(op.b),
-                      .scalar = op.values.empty() ? 0 : static_cast<float>(op.values.front()),
-                      .channel_values = static_cast<std::int32_t>(ops_.size() * sizeof(Record) + channel_values.size()),
-                      .low = corner_of(op.window.low),
-                      .high = corner_of(op.window.high)});
+    kerncat::append(table, record_of(op, ops_.size() * sizeof(Record) + channel_values.size()));
     if (op.values.size() > 1) {
       for (const double value : op.values) kerncat::append(channel_values, static_cast<float>(value));
     }

@@ -47,12 +47,13 @@ enum class PostOpCode : std::uint8_t {
   ge,
   sum,
   pad,
+  set_alpha,  ///< Replaces the fourth channel.
 };
 
 /// A box of indices, from `low` up to but not including `high`.
 struct Window {
   Extents low{};
-  Extents high{{max_extent, max_extent, max_extent, max_extent, max_extent}};
+  Extents high{};
 };
 
 struct PostOp {
@@ -72,7 +73,7 @@ struct PostOp {
 class PostOpChain {
  public:
   static constexpr std::size_t max_length = 32;
-  static constexpr std::int64_t max_tensors = 4;
+  static constexpr std::int64_t max_tensors = 3;
 
   [[nodiscard]] bool empty() const { return ops_.empty(); }
   [[nodiscard]] bool only_pads() const;
@@ -80,7 +81,7 @@ class PostOpChain {
   [[nodiscard]] bool has_room_for(const PostOp& op) const;
 
   [[nodiscard]] bool pads() const;
-  [[nodiscard]] bool pads_channels() const;
+  [[nodiscard]] bool sets_alpha() const;
   [[nodiscard]] bool has_channel_values() const;
 
   void append(PostOp op) { ops_.push_back(std::move(op)); }

@@ -1,6 +1,7 @@
 #include "tables.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -49,6 +50,11 @@ Slope slope_of(const std::vector<std::int32_t>& first) {
 
 }  // namespace
 
+void append_weight(Bytes& bytes, double weight, Arithmetic arithmetic) {
+  append(bytes, arithmetic == Arithmetic::real ? std::bit_cast<std::int32_t>(static_cast<float>(weight))
+                                               : static_cast<std::int32_t>(weight));
+}
+
 Operand table_operand(std::string name, DType dtype, Bytes words) {
   const View view = View::dense(dtype, Layout::w, {static_cast<std::int64_t>(words.size() / 4)});
   return {.name = std::move(name), .view = view, .data = std::make_shared<const Bytes>(std::move(words))};
@@ -70,6 +76,15 @@ AxisTable for_flipped_source(AxisTable table, std::int64_t length) {
   return table;
 }
 
+AxisTable widened(const AxisTable& table, std::int64_t taps, std::int64_t length) {
+  AxisTable result{.taps = taps, .first = table.first, .weights = std::vector<double>(table.size() * taps)};
+  for (std::int64_t o = 0; o < table.size(); ++o) {
+    result.first[o] = static_cast<std::int32_t>(std::min<std::int64_t>(table.first[o], length - taps));
+    std::ranges::copy(weights_of(table, o), result.weights.begin() + o * taps + (table.first[o] - result.first[o]));
+  }
+  return result;
+}
+
 bool is_identity(const AxisTable& table, std::int64_t length, Arithmetic arithmetic) {
   if (table.taps != 1 || table.size() != length) return false;
   const AxisTable identity = AxisTable::identity(length, arithmetic);
@@ -80,28 +95,27 @@ bool is_mean(std::span<const double> weights) {
   return std::ranges::min(weights) >= 0 && std::accumulate(weights.begin(), weights.end(), 0.0) <= 1 + 1e-9;
 }
 
-void attach_table(Query& query, std::string_view axis, const AxisTable& table, Arithmetic arithmetic) {
-  const std::int64_t pitch = arithmetic == Arithmetic::copy ? 0 : table.taps <= 2 ? 2 : round_up(table.taps, 4);
+std::int64_t pitch_of(const AxisTable& table) { return table.taps <= 2 ? 2 : round_up(table.taps, 4); }
+
+Bytes pack(const AxisTable& table, Arithmetic arithmetic) {
+  const std::int64_t pitch = arithmetic == Arithmetic::copy ? 0 : pitch_of(table);
   Bytes words;
   words.reserve(4 * table.size() * (pitch + 1));
   for (std::int64_t o = 0; o < table.size(); ++o) {
-    for (std::int64_t k = 0; k < pitch; ++k) {
-      const double weight = k < table.taps ? weights_of(table, o)[k] : 0;
-      if (arithmetic == Arithmetic::real) {
-        append(words, static_cast<float>(weight));
-      } else {
-        append(words, static_cast<std::int32_t>(weight));
-      }
-    }
+    for (std::int64_t k = 0; k < pitch; ++k)
+      append_weight(words, k < table.taps ? weights_of(table, o)[k] : 0, arithmetic);
   }
   for (const std::int32_t first : table.first) append(words, first);
+  return words;
+}
 
+void attach_table(Query& query, std::string_view axis, const AxisTable& table, Arithmetic arithmetic) {
   const auto named = [&](std::string_view what) { return fmt::format("{}_{}", axis, what); };
-  query.extras.push_back(table_operand(named("table"), DType::s32, std::move(words)));
+  query.extras.push_back(table_operand(named("table"), DType::s32, pack(table, arithmetic)));
   const bool rises = std::ranges::is_sorted(table.first);
   const Slope slope = slope_of(table.first);
   query.facts[named("taps")] = table.taps;
-  query.facts[named("pitch")] = pitch;
+  query.facts[named("pitch")] = arithmetic == Arithmetic::copy ? 0 : pitch_of(table);
   query.facts[named("order")] = std::int64_t{rises ? 1 : std::ranges::is_sorted(table.first, std::greater{}) ? -1 : 0};
   query.facts[named("step")] = slope.step;
   query.facts[named("slack")] = slope.slack;

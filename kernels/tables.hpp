@@ -16,6 +16,8 @@ void append(Bytes& bytes, const T& value) {
   std::memcpy(bytes.data() + bytes.size() - sizeof(T), &value, sizeof(T));
 }
 
+void append_weight(Bytes& bytes, double weight, Arithmetic arithmetic);
+
 /// An operand of 32-bit words that the launcher uploads.
 [[nodiscard]] Operand table_operand(std::string name, DType dtype, Bytes words);
 
@@ -28,12 +30,21 @@ void append(Bytes& bytes, const T& value) {
 /// The same outputs from a source of `length` that is flipped.
 [[nodiscard]] AxisTable for_flipped_source(AxisTable table, std::int64_t length);
 
+/// The same outputs from windows of more `taps`, which still lie inside a source of `length`.
+[[nodiscard]] AxisTable widened(const AxisTable& table, std::int64_t taps, std::int64_t length);
+
 [[nodiscard]] bool is_identity(const AxisTable& table, std::int64_t length, Arithmetic arithmetic);
 
 /// Whether a weighted sum stays between 0 and the largest value summed.
 [[nodiscard]] bool is_mean(std::span<const double> weights);
 
-/// Gives a query the extra `<axis>_table`, laid out as shaders/include/kerncat/taps.glsl reads it, and facts about it:
+/// The taps, rounded up to whole vectors.
+[[nodiscard]] std::int64_t pitch_of(const AxisTable& table);
+
+/// The table as shaders/include/kerncat/taps.glsl reads it.
+[[nodiscard]] Bytes pack(const AxisTable& table, Arithmetic arithmetic);
+
+/// Gives a query the packed table as the extra `<axis>_table`, and facts about it:
 /// - `<axis>_taps` and `<axis>_pitch`: weights for each output, and the same with padding.
 /// - `<axis>_order`: 1 if windows never move back, -1 if they never move forward, else 0.
 /// - `<axis>_step` and `<axis>_slack`: windows n outputs apart start at most n · step + slack apart.

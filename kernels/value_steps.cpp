@@ -113,11 +113,7 @@ void convert_channels(Fusion& fusion, const std::string& wanted) {
     picks.push_back(letter == 'a' ? static_cast<int>(channels - 1) : channels <= 2 ? 0 : in_rgba);
   }
   if (std::string_view("rgba").substr(0, channels) != wanted) fusion.pick_channels(picks);
-  if (wanted.ends_with('a') && !has_alpha) {
-    PostOp opaque{.code = pad, .values = {value.white()}};
-    opaque.window.high[Axis::c] = 3;
-    fusion.append(std::move(opaque));
-  }
+  if (wanted.ends_with('a') && !has_alpha) fusion.append({.code = set_alpha, .values = {value.white()}});
   fusion.set_alpha(value.straight_alpha && wanted.ends_with('a'));
 }
 

@@ -54,7 +54,8 @@ std::shared_ptr<Buffer> Heap::reuse(std::int64_t size) {
 std::shared_ptr<Buffer> Heap::grow(std::int64_t size) {
   Block block;
   if (device_->validates()) {
-    block.allocation = std::make_shared<const Allocation>(*device_, size, Residence::device);
+    // Kernels read the whole word that holds a byte.
+    block.allocation = std::make_shared<const Allocation>(*device_, round_up(size, 4), Residence::device);
     block.free.insert({block.allocation->address(), block.allocation->address() + footprint(size)});
   } else {
     block.shared = size <= largest_shared_buffer;

@@ -8,7 +8,7 @@
 
 layout(push_constant) uniform Push {
   Operands io;
-  Taps x_taps, y_taps, z_taps;
+  Taps all_x_taps, all_y_taps, z_taps;
   Address scratch;
   int pass;
   float fill;
@@ -17,6 +17,8 @@ layout(push_constant) uniform Push {
 #include "kerncat/kernel.glsl"
 #include "kerncat/sums.glsl"
 #include "kerncat/border.glsl"
+#include "kerncat/ragged.glsl"
+#include "kerncat/yuv.glsl"
 
 layout(constant_id = 32) const int TAPS_PER_PASS = 4096;
 
@@ -56,13 +58,16 @@ void add(inout Sum sum, uvec3 weights, Number value, bool ends_row) {
   if (ends_row) sum = Sum(add_second_tap(sum.total, weights.y, end_first_pass(sum.rest)), 0u);
 }
 
-Number load_number(Position at) { return number_of(uvec4(load_bits(src_address(at))), 0); }
+Number load_number(Position at) {
+  return YUV != NOT_YUV ? floatBitsToUint(load_rgb(at)) : number_of(uvec4(load_bits(src_address(at))), 0);
+}
 
 void main() {
   uint64_t element;
   Position at;
   if (!locate_element(element, at)) return;
-  View src = io.views.src, dst = io.views.dst;
+  Taps x_taps = all_x_taps, y_taps = all_y_taps;
+  select_image(at, x_taps, y_taps);
   bool is_colour = ALPHA != 0 && at.c < src.channels - 1;
 
   ivec3 counts = max(ivec3(x_taps.count, y_taps.count, z_taps.count), 1);
@@ -76,6 +81,7 @@ void main() {
     k.x = take(done, counts.x);
     k.y = take(done, counts.y);
     k.z = int(done);
+    if (done >= uint64_t(counts.z)) return;  // A smaller window of a ragged batch, which an earlier pass stored.
     uvec4 sums = AT(Bytes16, saved);
     value = Sum(sums.x, sums.y);
     alpha = Sum(sums.z, sums.w);

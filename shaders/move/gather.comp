@@ -18,11 +18,10 @@ const int PACKETS = PLANES * RUN / GROUP;
 const int ROW_STEP = MOVE == DEPTH_TO_SPACE ? BLOCK : 1;
 
 void main() {
-  int height = io.views.dst.height, length = dst_row_length(), column;
+  int height = dst.height, length = dst_row_length(), column;
   Position row;
-  int strips = ceil_div(height, ROWS * ROW_STEP) * ROW_STEP;
-  if (!locate_piece(thread_index(), ceil_div(length, RUN), strips, DST_LANES * PLANES, column, row)) return;
-  row.y = row.y / ROW_STEP * ROWS * ROW_STEP + row.y % ROW_STEP;
+  if (!locate_piece(thread_index(), DST_LANES * PLANES, column, row)) return;
+  row.y = int(uint(row.y) / ROW_STEP * ROWS * ROW_STEP + uint(row.y) % ROW_STEP);
   if (row.y >= height) return;
   Run run = run_at(row, column * RUN);
 
@@ -37,7 +36,7 @@ void main() {
     sources[i] = src_address(from);
   }
 
-  int rows = min(ROWS, ceil_div(height - row.y, ROW_STEP));
+  int rows = min(ROWS, int(uint(height - row.y + ROW_STEP - 1) / ROW_STEP));
   for (int r = 0; r < rows; r += BATCH) {
     uvec4 packets[BATCH * PACKETS];
     [[unroll]] for (int b = 0; b < BATCH; ++b) {

@@ -15,13 +15,12 @@ layout(constant_id = 33) const int TEAM = 128;
 void main() {
   int length = dst_row_length(), column;
   Position row;
-  int columns = ceil_div(length, TEAM * RUN * BATCH);
-  if (!locate_piece(thread_index() / TEAM, columns, io.views.dst.height, DST_LANES, column, row)) return;
+  if (!locate_piece(thread_index() / TEAM, DST_LANES, column, row)) return;
   int first = (column * TEAM * BATCH + int(gl_LocalInvocationID.x % TEAM)) * RUN;
   Address source = src_address(row);
 
   uvec4 packets[BATCH];
-  if (is_whole(SRC_SIZE, SRC_ALIGNMENT, RUN, length - first - (BATCH - 1) * TEAM * RUN)) {
+  if (first + (BATCH - 1) * TEAM * RUN + RUN <= length) {
     [[unroll]] for (int b = 0; b < BATCH; ++b) {
       packets[b] = load_packet(advance(source, first + b * TEAM * RUN, SRC_SIZE), RUN * SRC_SIZE, SRC_ALIGNMENT);
     }

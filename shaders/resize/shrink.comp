@@ -30,7 +30,7 @@ int slot(int band, int column) { return band * BAND + column + (column >> 3); }
 
 // Sums the columns at `address` for the four output rows from `y`. Only `left` columns exist unless they are `whole`.
 void sum_down(Address address, bool whole, int left, int y, out uvec4 sums[PACKET]) {
-  int outputs = io.views.dst.height;
+  int outputs = dst.height;
   ivec4 rows = min(y + ivec4(0, 1, 2, 3), outputs - 1), firsts;
   [[unroll]] for (int i = 0; i < 4; ++i) firsts[i] = first_tap(y_taps, outputs, rows[i]);
   [[unroll]] for (int e = 0; e < PACKET; ++e) sums[e] = uvec4(0);
@@ -53,7 +53,7 @@ void sum_across(Run run, int band, int origin, out uvec4 sums[RUN]) {
   [[unroll]] for (int e = 0; e < RUN; ++e) {
     Position at = position_in(run.row, run.start + min(e, run.left - 1));
     pixels[e] = at.x;
-    columns[e] = first_tap(x_taps, io.views.dst.width, at.x) * SRC_LANES + int(uint(source_channel(at.c)) % SRC_LANES) - origin;
+    columns[e] = first_tap(x_taps, dst.width, at.x) * SRC_LANES + int(uint(source_channel(at.c)) % SRC_LANES) - origin;
     sums[e] = uvec4(0);
   }
   [[dont_unroll]] for (int k = 0; k < x_taps.count; k += STEP_X) {
@@ -67,9 +67,9 @@ void sum_across(Run run, int band, int origin, out uvec4 sums[RUN]) {
 }
 
 void main() {
-  int thread = int(gl_LocalInvocationID.x), width = io.views.dst.width, height = io.views.dst.height, column;
+  int thread = int(gl_LocalInvocationID.x), width = dst.width, height = dst.height, column;
   Position corner;
-  if (!locate_piece(group_index(), ceil_div(width, tile_width), ceil_div(height, ROWS), DST_LANES * PLANES, column, corner)) return;
+  if (!locate_piece(group_index(), DST_LANES * PLANES, column, corner)) return;
   corner.y *= ROWS;
 
   // Windows move one way along a row, so the tile's ends bound its source columns.
@@ -81,7 +81,7 @@ void main() {
     Address address = advance(src_address(Position(corner.n, corner.c, corner.z, 0, 0)), first, SRC_SIZE);
     [[dont_unroll]] for (int band = 0; band < ROWS / 4; ++band) {
       uvec4 sums[PACKET];
-      if (is_whole(SRC_SIZE, SRC_ALIGNMENT, PACKET, left)) {
+      if (left >= PACKET) {
         sum_down(address, true, left, corner.y + 4 * band, sums);
       } else {
         sum_down(address, false, left, corner.y + 4 * band, sums);
@@ -94,11 +94,10 @@ void main() {
   }
   barrier();
 
-  int runs = ceil_div(pixels * DST_LANES, RUN);
+  int runs = (pixels * DST_LANES + RUN - 1) / RUN;
   Run corner_run = run_at(corner, x * DST_LANES);
   [[dont_unroll]] for (uint job = thread; job < runs * PLANES * ROWS / 4; job += THREADS) {
-    uint rest = job;
-    int index = take(rest, runs), plane = take(rest, PLANES), band = int(rest);
+    int index = int(job % runs), plane = int(job / runs % PLANES), band = int(job / runs / PLANES);
     Run run = below(in_plane(further(corner_run, index * RUN), plane), 4 * band);
     uvec4 sums[RUN];
     sum_across(run, band, origin, sums);

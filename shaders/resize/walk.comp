@@ -1,7 +1,7 @@
 #version 460
-// A resize with few taps, across and then down, from any source strides. A thread owns one run in each of PLANES
-// planes and walks down a strip of rows. It keeps its horizontal weights and the last TAPS_Y filtered rows in
-// registers, so an enlargement filters each source row once, and it loads the next row while it stores.
+// An enlargement with few taps, across and then down, from any source strides. A thread owns one run in each of PLANES
+// planes and walks down a strip of rows. It keeps its horizontal weights in registers, filters BATCH source rows at a
+// time, each once, and then stores every output row that those complete.
 #include "kerncat/operands.glsl"
 #include "kerncat/taps.glsl"
 
@@ -22,6 +22,8 @@ layout(constant_id = 35) const int PLANES = 1;
 // This many elements of a run are channels of one pixel, and load as one packet.
 layout(constant_id = 36) const int GROUP = 1;
 
+layout(constant_id = 37) const int BATCH = 4;
+
 const int GROUPS = RUN / GROUP;
 const int SLICES = TAPS_Z > 0 ? TAPS_Z : 1;
 const int PACKETS = PLANES * GROUPS;
@@ -30,8 +32,7 @@ const int VALUES = PLANES * RUN;
 int offsets[PACKETS];  // Of each packet's first tap, in bytes from the start of a source row.
 Number x_weights[GROUPS * TAPS_X];
 Number z_weights[SLICES];
-uvec4 packets[SLICES * PACKETS * TAPS_X];  // The source row that enters the window next.
-Number window[TAPS_Y * VALUES];
+Number window[(TAPS_Y - 1 + BATCH) * VALUES];  // Source rows, filtered across.
 
 // Weight `k` of `count`. Loads of the same four merge into one.
 Number weight(Taps taps, int count, int o, int k) {
@@ -39,13 +40,12 @@ Number weight(Taps taps, int count, int o, int k) {
   return tap_weights(taps, o, k / width * width, width)[k % width];
 }
 
-int pixel_stride() { return SRC_LANES > 0 ? SRC_LANES * SRC_SIZE : int(io.views.src.stride_x); }
+int pixel_stride() { return SRC_LANES > 0 ? SRC_LANES * SRC_SIZE : int(src.stride_x); }
 
 void find_columns(Run run) {
-  View src = io.views.src;
   [[unroll]] for (int g = 0; g < GROUPS; ++g) {
     Position at = position_in(run.row, run.start + min(g * GROUP, run.left - GROUP));
-    int x = first_tap(x_taps, io.views.dst.width, at.x);
+    int x = first_tap(x_taps, dst.width, at.x);
     [[unroll]] for (int k = 0; k < TAPS_X; ++k) x_weights[g * TAPS_X + k] = weight(x_taps, TAPS_X, at.x, k);
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
       uint c = uint(GROUP > 1 ? at.c : source_channel(at.c + p));
@@ -54,76 +54,66 @@ void find_columns(Run run) {
   }
 }
 
-// OpenCV's windows may reach past the top and bottom.
-void load_row(Address image, int y) {
-  Address row = advance(image, clamp(y, 0, io.views.src.height - 1), src_row_stride());
-  [[unroll]] for (int i = 0; i < SLICES * PACKETS; ++i) {
-    Address first = row + i / PACKETS * io.views.src.stride_z + offsets[i % PACKETS];
-    [[unroll]] for (int k = 0; k < TAPS_X; ++k) {
-      packets[i * TAPS_X + k] = load_packet(first + k * pixel_stride(), GROUP * SRC_SIZE, SRC_ALIGNMENT);
+// Fills one row of the window. OpenCV's windows may reach past the top and bottom.
+void filter_row(Address image, int y, int window_row) {
+  Address row = advance(image, clamp(y, 0, src.height - 1), src_row_stride());
+  [[unroll]] for (int p = 0; p < PACKETS; ++p) {
+    Number totals[GROUP];
+    [[unroll]] for (int s = 0; s < SLICES; ++s) {
+      Address first = row + s * src.stride_z + offsets[p];
+      uvec4 packets[TAPS_X];
+      [[unroll]] for (int k = 0; k < TAPS_X; ++k) packets[k] = load_packet(first + k * pixel_stride(), GROUP * SRC_SIZE, SRC_ALIGNMENT);
+      [[unroll]] for (int e = 0; e < GROUP; ++e) {
+        Number sum = 0u;
+        [[unroll]] for (int k = 0; k < TAPS_X; ++k) {
+          sum = add_tap(sum, x_weights[p % GROUPS * TAPS_X + k], weighted_number_of(packets[k], e));
+        }
+        totals[e] = TAPS_Z > 0 ? add_tap(s > 0 ? totals[e] : 0u, z_weights[s], sum) : sum;
+      }
     }
+    [[unroll]] for (int e = 0; e < GROUP; ++e) window[window_row * VALUES + p * GROUP + e] = end_first_pass(totals[e]);
   }
 }
 
-Number sum_across(int slice, int v) {
-  Number sum = 0u;
-  [[unroll]] for (int k = 0; k < TAPS_X; ++k) {
-    uvec4 packet = packets[(slice * PACKETS + v / GROUP) * TAPS_X + k];
-    sum = add_tap(sum, x_weights[v / GROUP % GROUPS * TAPS_X + k], weighted_number_of(packet, v % GROUP));
-  }
-  return sum;
-}
-
-void enter_row() {
-  [[unroll]] for (int v = 0; v < (TAPS_Y - 1) * VALUES; ++v) window[v] = window[v + VALUES];
-  [[unroll]] for (int v = 0; v < VALUES; ++v) {
-    Number sum = TAPS_Z > 0 ? 0u : sum_across(0, v);
-    [[unroll]] for (int s = 0; s < TAPS_Z; ++s) sum = add_tap(sum, z_weights[s], sum_across(s, v));
-    window[(TAPS_Y - 1) * VALUES + v] = end_first_pass(sum);
-  }
-}
-
-void store_row(Run run, Number weights[TAPS_Y]) {
+void store_row(Run run, int window_row) {
+  Number weights[TAPS_Y];
+  [[unroll]] for (int k = 0; k < TAPS_Y; ++k) weights[k] = weight(y_taps, TAPS_Y, run.row.y, k);
   [[unroll]] for (int p = 0; p < PLANES; ++p) {
     Number sums[RUN];
     [[unroll]] for (int e = 0; e < RUN; ++e) {
       sums[e] = 0u;
-      [[unroll]] for (int k = 0; k < TAPS_Y; ++k) sums[e] = add_second_tap(sums[e], weights[k], window[k * VALUES + p * RUN + e]);
+      [[unroll]] for (int k = 0; k < TAPS_Y; ++k) {
+        sums[e] = add_second_tap(sums[e], weights[k], window[(window_row + k) * VALUES + p * RUN + e]);
+      }
     }
     store_sums(in_plane(run, p), sums);
   }
 }
 
 void main() {
-  int height = io.views.dst.height, column;
+  int column;
   Position row;
-  int columns = ceil_div(dst_row_length(), RUN);
-  if (!locate_piece(thread_index(), columns, ceil_div(height, strip_rows), DST_LANES * PLANES, column, row)) return;
+  if (!locate_piece(thread_index(), DST_LANES * PLANES, column, row)) return;
   row.y *= strip_rows;
   Run run = run_at(row, column * RUN);
   find_columns(run);
-
-  int z = TAPS_Z > 0 ? first_tap(z_taps, io.views.dst.depth, row.z) : row.z;
+  int z = TAPS_Z > 0 ? first_tap(z_taps, dst.depth, row.z) : row.z;
   [[unroll]] for (int s = 0; s < TAPS_Z; ++s) z_weights[s] = weight(z_taps, TAPS_Z, row.z, s);
   Address image = src_address(Position(row.n, 0, z, 0, 0));
-  [[unroll]] for (int v = 0; v < TAPS_Y * VALUES; ++v) window[v] = 0u;
 
-  // Windows never move up. `entering` is the source row in `packets`.
-  int last = min(row.y + strip_rows, height) - 1;
-  int first = first_tap(y_taps, height, row.y), entering = first;
-  int end = first_tap(y_taps, height, last) + TAPS_Y;
-  load_row(image, entering);
-  for (; run.row.y <= last; run = below(run, 1)) {
-    Number weights[TAPS_Y];
-    [[unroll]] for (int k = 0; k < TAPS_Y; ++k) weights[k] = weight(y_taps, TAPS_Y, run.row.y, k);
-    int next_first = first_tap(y_taps, height, min(run.row.y + 1, last));
-    [[dont_unroll]] while (entering < first + TAPS_Y) {
-      enter_row();
-      if (++entering == first + TAPS_Y) entering = max(entering, next_first);
-      if (entering < end) load_row(image, entering);
+  // `top` is the source row at the top of the window, and `first` is where the next output's taps start.
+  const int KEPT = TAPS_Y - 1, FINISHED = 0x7fffffff;
+  int last = min(row.y + strip_rows, dst.height) - 1;
+  int first = first_tap(y_taps, dst.height, row.y), top = first;
+  [[unroll]] for (int j = 0; j < KEPT; ++j) filter_row(image, top + j, j);
+  [[dont_unroll]] for (; first != FINISHED; top += BATCH) {
+    [[unroll]] for (int j = KEPT; j < KEPT + BATCH; ++j) filter_row(image, top + j, j);
+    [[unroll]] for (int j = 0; j < BATCH; ++j) {
+      [[dont_unroll]] for (; first == top + j; run = below(run, 1)) {
+        first = run.row.y < last ? first_tap(y_taps, dst.height, run.row.y + 1) : FINISHED;
+        store_row(run, j);
+      }
     }
-    store_row(run, weights);
-    first = next_first;
-    if (entering < first) load_row(image, entering = first);
+    [[unroll]] for (int v = 0; v < KEPT * VALUES; ++v) window[v] = window[BATCH * VALUES + v];
   }
 }

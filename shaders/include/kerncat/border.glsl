@@ -15,6 +15,14 @@ int inside(int i, int size) {
   return int(phase < uint(size) ? phase : period - edge - phase);
 }
 
+// The same with no division, for an `i` that is less than `size` outside. Further out it gives some index inside.
+int inside_near(int i, int size) {
+  int edge = BORDER == REFLECT ? 1 : 0;
+  if (BORDER == WRAP) i += i < 0 ? size : i >= size ? -size : 0;
+  if (BORDER <= REFLECT) i = i < 0 ? -i - edge : i >= size ? size - 2 + edge - (i - size) : i;
+  return clamp(i, 0, size - 1);
+}
+
 bool is_filled(int i, int size) { return BORDER == CONSTANT && uint(i) >= uint(size); }
 
 // A channel of the constant border. Where colour is weighted by alpha, the border's alpha is `fill` too.

@@ -12,15 +12,15 @@ layout(constant_id = 30) const int SWIZZLE = 0;
 // A padding lane of the output reads the last channel.
 int source_channel(int c) {
   if (SWIZZLE != 0) return SWIZZLE >> 4 * min(c, 3) & 3;
-  return DST_BLOCK > 1 ? min(c, io.views.src.channels - 1) : c;
+  return DST_BLOCK > 1 ? min(c, dst.channels - 1) : c;
 }
 
-int src_row_length() { return io.views.src.width * SRC_LANES; }
+int src_row_length() { return src.width * SRC_LANES; }
 
 // Tuned kernels require that it fits.
-int src_row_stride() { return int(io.views.src.stride_y); }
+int src_row_stride() { return int(src.stride_y); }
 
-Address src_address(Position at) { return io.src + offset_of(io.views.src, SRC_BLOCK, SRC_SIZE, at); }
+Address src_address(Position at) { return src_base + offset_of(src, SRC_BLOCK, SRC_SIZE, at); }
 
 uint load_bits(Address address) { return load_element(address, SRC_SIZE, SRC_ALIGNMENT); }
 

@@ -13,7 +13,7 @@
 // Signed, so that negative strides add as they are.
 #define Address int64_t
 
-layout(buffer_reference, buffer_reference_align = 1) buffer Bytes1 { uint8_t bits; };
+layout(buffer_reference, buffer_reference_align = 1) buffer Bytes1 { int8_t bits; };
 layout(buffer_reference, buffer_reference_align = 2) buffer Bytes2 { uint16_t bits; };
 layout(buffer_reference, buffer_reference_align = 4) buffer Bytes4 { uint bits; };
 layout(buffer_reference, buffer_reference_align = 8) buffer Bytes8 { uvec2 bits; };
@@ -26,7 +26,12 @@ layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer T
 
 #define AT(Type, address) Type(uint64_t(address)).bits
 
-Address advance(Address address, int count, int stride) { return address + int64_t(count) * int64_t(stride); }
+// Spelt as a widening multiply, which a product of two int64_t does not reliably become.
+Address advance(Address address, int count, int stride) {
+  int high, low;
+  imulExtended(count, stride, high, low);
+  return address + packInt2x32(ivec2(low, high));
+}
 
 uint element_of(uvec4 packet, int size, int i) {
   return bitfieldExtract(packet[i * size / 4], i * size % 4 * 8, size * 8);
@@ -40,13 +45,13 @@ void set_element(inout uvec4 packet, int size, int i, uint bits) {
 // The 32 bits that start `shift` bits into the pair.
 uint funnel(uint low, uint high, uint shift) { return uint(packUint2x32(uvec2(low, high)) >> shift); }
 
-uint load_byte(Address address) { return uint(AT(Bytes1, address)); }
-
+// Bits above the element's size are unspecified: masking them here would make a thread wait for each load.
 uint load_element(Address address, int size, int alignment) {
-  if (size == 1) return load_byte(address);
-  if (alignment >= size) return size == 2 ? uint(AT(Bytes2, address)) : AT(Bytes4, address);
-  uint low = load_byte(address) | load_byte(address + 1) << 8;
-  return size == 2 ? low : low | load_byte(address + 2) << 16 | load_byte(address + 3) << 24;
+  if (size == 4 && alignment >= 4) return AT(Bytes4, address);
+  if (size == 2 && alignment >= 2) return uint(AT(Bytes2, address));
+  uvec4 packet = uvec4(0);
+  [[unroll]] for (int i = 0; i < size; ++i) set_element(packet, 1, i, uint(int(AT(Bytes1, address + i))));
+  return packet.x;
 }
 
 void store_element(Address address, int size, int alignment, uint bits) {
@@ -55,28 +60,25 @@ void store_element(Address address, int size, int alignment, uint bits) {
   } else if (size == 2 && alignment >= 2) {
     AT(Bytes2, address) = uint16_t(bits);
   } else {
-    [[unroll]] for (int i = 0; i < size; ++i) AT(Bytes1, address + i) = uint8_t(bits >> 8 * i);
+    [[unroll]] for (int i = 0; i < size; ++i) AT(Bytes1, address + i) = int8_t(int(bits >> 8 * i));
   }
 }
 
-// How many bytes past its end load_packet() may read.
-int overread(int bytes, int alignment) { return bytes >= 4 && alignment < 4 ? 4 : 0; }
-
+// Any number of bytes up to 16, from an address that is a multiple of `alignment`. Where that is under 4, it reads the
+// whole words that hold them; a buffer is a whole number of words.
 uvec4 load_packet(Address address, int bytes, int alignment) {
-  if (bytes < 4) return uvec4(load_element(address, bytes, alignment), 0, 0, 0);
+  if (bytes <= 2) return uvec4(load_element(address, bytes, alignment), 0, 0, 0);
   if (bytes == 16 && alignment >= 16) return AT(Bytes16, address);
   if (bytes == 8 && alignment >= 8) return uvec4(AT(Bytes8, address), 0, 0);
 
-  // Whole words; where the packet straddles them, one more, and a shift.
   uint skew = alignment >= 4 ? 0u : uint(address) & 3u;
-  Address word = address - int64_t(skew);
-  uvec4 packet = uvec4(AT(Bytes4, word), 0, 0, 0);
-  if (bytes >= 8) packet.y = AT(Bytes4, word + 4);
-  if (bytes == 16) packet.zw = uvec2(AT(Bytes4, word + 8), AT(Bytes4, word + 12));
-  if (alignment >= 4) return packet;
-  uvec4 next = uvec4(packet.yzw, 0);
-  next[bytes / 4 - 1] = AT(Bytes4, word + bytes);
-  [[unroll]] for (int i = 0; i < 4; ++i) packet[i] = funnel(packet[i], next[i], 8u * skew);
+  Address start = alignment >= 4 ? address : address & ~3l;
+  int count = (bytes + 3) / 4, always = bytes - 4 * (count - 1);  // Bytes of the last word that is always needed.
+  uint words[5] = {0u, 0u, 0u, 0u, 0u};
+  [[unroll]] for (int i = 0; i < count; ++i) words[i] = AT(Bytes4, start + 4 * i);
+  if (alignment < 4 && skew + always > 4) words[count] = AT(Bytes4, start + 4 * count);
+  uvec4 packet;
+  [[unroll]] for (int i = 0; i < 4; ++i) packet[i] = funnel(words[i], words[i + 1], 8u * skew);
   return packet;
 }
 
@@ -89,13 +91,8 @@ uvec4 load_packet_tail(Address address, int size, int alignment, int count, int 
   return packet;
 }
 
-// Whether a packet of `count` elements can be loaded at once, with `left` elements to the end of its row.
-bool is_whole(int size, int alignment, int count, int left) {
-  return left >= count + overread(count * size, alignment) / size;
-}
-
 uvec4 load_packet_or_tail(Address address, int size, int alignment, int count, int left) {
-  if (is_whole(size, alignment, count, left)) return load_packet(address, count * size, alignment);
+  if (left >= count) return load_packet(address, count * size, alignment);
   return load_packet_tail(address, size, alignment, count, left);
 }
 

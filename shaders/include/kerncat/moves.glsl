@@ -27,7 +27,6 @@ int nearest(Taps taps, int outputs, int o) { return taps.count == 0 ? o : first_
 
 // Positions in padding, which a post-op fills, come from the nearest edge.
 Position source_of(Position at) {
-  View src = io.views.src, dst = io.views.dst;
   if (MOVE == NEAREST) {
     return Position(at.n, source_channel(at.c), nearest(z_taps, dst.depth, at.z),
                     nearest(y_taps, dst.height, at.y), nearest(x_taps, dst.width, at.x));

@@ -29,16 +29,27 @@ struct View {
   int batch, channels, depth, height, width, block;
 };
 
-const int MAX_POST_OPERANDS = 4;
+// A count that indices are divided by, with 2⁶² / count + 1.
+struct Divisor {
+  uint64_t reciprocal;
+  int count;
+};
 
-layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer Views {
-  View src, dst, post_operands[MAX_POST_OPERANDS];
+const int MAX_POST_OPERANDS = 3;
+
+layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer Parameters {
+  View src, dst, chroma[2], post_operands[MAX_POST_OPERANDS];
+
+  // How a tuned kernel's output is cut into pieces; see locate_piece().
+  Divisor columns, strips, slices, channel_groups;
+  Address post_ops, colour_matrix, images;
+  int image_count;
 };
 
 // The first member of every kernel's push constants, by the name `io`.
 struct Operands {
-  Views views;
-  Address src, dst, post_ops, post_operands[MAX_POST_OPERANDS];
+  Parameters parameters;
+  Address src, dst, chroma[2], post_operands[MAX_POST_OPERANDS];
 };
 
 struct Position {

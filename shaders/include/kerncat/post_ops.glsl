@@ -10,7 +10,7 @@ const uint RELU = 0, LEAKY_RELU = 1, ELU = 2, CLIP = 3, LOGISTIC = 4, TANH = 5, 
            MISH = 9, SOFTPLUS = 10, HARD_SIGMOID = 11, HARD_SWISH = 12, LINEAR = 13, POW = 14, ABS = 15, SQUARE = 16,
            SQRT = 17, EXP = 18, LOG = 19, ROUND = 20, ROUND_HALF_UP = 21, QUANTIZE = 24, /* plus the dtype */
            ADD = 32, SUB = 33, MUL = 34, DIV = 35, MIN = 36, MAX = 37, EQ = 38, NE = 39, LT = 40, LE = 41, GT = 42,
-           GE = 43, SUM = 44, PAD = 45;
+           GE = 43, SUM = 44, PAD = 45, SET_ALPHA = 46;
 
 // The high two bits: where that operand is. Tensors are used in order.
 const uint SCALAR = 0, PER_CHANNEL = 1, TENSOR = 2;
@@ -31,12 +31,11 @@ layout(constant_id = 23) const uint CODES_7 = 0;
 layout(constant_id = 24) const uint TENSOR_0 = 0x10106;
 layout(constant_id = 25) const uint TENSOR_1 = 0x10106;
 layout(constant_id = 26) const uint TENSOR_2 = 0x10106;
-layout(constant_id = 27) const uint TENSOR_3 = 0x10106;
 
 struct PostOp {
   float a, b, scalar;
   int channel_values;  // Bytes from the start of the table.
-  ivec4 low, high;     // The x, y, z and c that PAD leaves alone, from `low` up to but not including `high`.
+  ivec3 low, count;    // The x, y and z that PAD leaves alone.
 };
 
 layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer PostOps { PostOp at[]; };
@@ -78,7 +77,6 @@ float apply(uint op, float x, float y, float a, float b) {
     case GT: return float(x > y);
     case GE: return float(x >= y);
     case SUM: return fma(a, y - b, x);
-    case PAD: return x;
     default: return quantize(x, int(op - QUANTIZE));
   }
 }
@@ -86,15 +84,15 @@ float apply(uint op, float x, float y, float a, float b) {
 // Element `e` of a run, moved back inside the output where the run's tail or a padding lane is not.
 Position clamped_position(Position row, int start, int left, int e) {
   Position at = position_in(row, start + min(e, left - 1));
-  if (DST_BLOCK > 1) at.c = min(at.c, io.views.dst.channels - 1);
+  if (DST_BLOCK > 1) at.c = min(at.c, dst.channels - 1);
   return at;
 }
 
 void load_post_operand(int slot, Position row, int start, int left, out float values[RUN]) {
-  uint traits = uvec4(TENSOR_0, TENSOR_1, TENSOR_2, TENSOR_3)[slot];
+  uint traits = uvec3(TENSOR_0, TENSOR_1, TENSOR_2)[slot];
   int dtype = int(traits & 255u), size = SIZE_OF(dtype), block = int(traits >> 8 & 255u);
   int alignment = int(traits >> 16 & 255u);
-  View view = io.views.post_operands[slot];
+  View view = io.parameters.post_operands[slot];
   if (RUN > 1 && traits >> 24 != 0u) {
     Address address = advance(io.post_operands[slot] + offset_of(view, block, size, row), start, size);
     int count = min(RUN, 16 / size);
@@ -107,7 +105,7 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
   } else {
     [[unroll]] for (int e = 0; e < RUN; ++e) {
       Address address = io.post_operands[slot] + offset_of(view, block, size, clamped_position(row, start, left, e));
-      values[e] = decode(load_element(address, size, alignment), dtype);
+      values[e] = decode(element_of(uvec4(load_element(address, size, alignment)), size, 0), dtype);
     }
   }
 }
@@ -120,7 +118,7 @@ uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) 
   [[unroll]] for (int i = 0; i < POST_OP_COUNT; ++i) {
     uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
     uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
-    PostOp numbers = PostOps(uint64_t(io.post_ops)).at[i];
+    PostOp numbers = PostOps(uint64_t(post_op_table)).at[i];
 
     float second[RUN];
     [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
@@ -128,15 +126,16 @@ uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) 
     if (source == PER_CHANNEL) {
       [[unroll]] for (int e = 0; e < RUN; ++e) {
         int channel = clamped_position(row, start, RUN, e).c;
-        second[e] = uintBitsToFloat(AT(Table4, advance(io.post_ops + numbers.channel_values, channel, 4)));
+        second[e] = uintBitsToFloat(AT(Table4, advance(post_op_table + numbers.channel_values, channel, 4)));
       }
     }
 
-    if (op == PAD) {
+    if (op >= PAD) {
+      bool row_is_inside = all(lessThan(uvec2(ivec2(row.y, row.z) - numbers.low.yz), uvec2(numbers.count.yz)));
+      uint width = row_is_inside ? uint(numbers.count.x) : 0u;
       [[unroll]] for (int e = 0; e < RUN; ++e) {
         Position at = position_in(row, start + e);
-        ivec4 place = ivec4(at.x, at.y, at.z, at.c);
-        bool outside = any(lessThan(place, numbers.low)) || any(greaterThanEqual(place, numbers.high));
+        bool outside = op == PAD ? uint(at.x - numbers.low.x) >= width : at.c == 3;
         values[e] = outside ? second[e] : values[e];
         padded |= uint(outside) << e;
       }

@@ -25,20 +25,20 @@ Run further(Run run, int elements) {
 }
 
 Run run_at(Position row, int start) {
-  Address address = io.dst + offset_of(io.views.dst, DST_BLOCK, DST_SIZE, row);
+  Address address = io.dst + offset_of(dst, DST_BLOCK, DST_SIZE, row);
   return further(Run(row, 0, dst_row_length(), address), start);
 }
 
 // Tuned kernels require that the row stride fits.
 Run below(Run run, int rows) {
   run.row.y += rows;
-  run.address = advance(run.address, rows, int(io.views.dst.stride_y));
+  run.address = advance(run.address, rows, int(dst.stride_y));
   return run;
 }
 
 Run in_plane(Run run, int plane) {
   run.row.c += plane * DST_LANES;
-  run.address += plane * io.views.dst.stride_c;
+  run.address += plane * dst.stride_c;
   return run;
 }
 
@@ -50,6 +50,16 @@ void store_elements(Address address, uvec4 packet, uint mask) {
   }
 }
 
+// A run of whole three-channel pixels, as three packets where they are aligned.
+void store_triples(Run run, uvec4 packet) {
+  const int THIRD = RUN_BYTES / 3;
+  if (DST_ALIGNMENT < THIRD || (RUN > 3 && run.left < RUN)) {
+    store_elements(run.address, packet, (1u << min(run.left, RUN)) - 1u);
+    return;
+  }
+  [[unroll]] for (int i = 0; i < 3; ++i) store_packet(run.address + i * THIRD, THIRD, uvec4(element_of(packet, THIRD, i)));
+}
+
 #ifdef KERNCAT_ONE_ELEMENT_RUNS
 uint store_joined(Run run, uvec4 packet) { return 1u; }
 #else
@@ -59,10 +69,12 @@ uint store_joined(Run run, uvec4 packet) { return 1u; }
 void store_bits(Run run, uint bits[RUN]) {
   uvec4 packet = uvec4(0);
   [[unroll]] for (int e = 0; e < RUN; ++e) {
-    bool is_padding_lane = DST_BLOCK > 1 && position_in(run.row, run.start + e).c >= io.views.dst.channels;
+    bool is_padding_lane = DST_BLOCK > 1 && position_in(run.row, run.start + e).c >= dst.channels;
     set_element(packet, DST_SIZE, e, is_padding_lane ? 0u : bits[e]);
   }
-  if (DST_ALIGNMENT < RUN_BYTES) {
+  if (RUN_BYTES % 3 == 0) {
+    store_triples(run, packet);
+  } else if (DST_ALIGNMENT < RUN_BYTES) {
     uint unwritten = RUN_BYTES >= 4 && RUN > 1 ? store_joined(run, packet) : (1u << min(run.left, RUN)) - 1u;
     if (unwritten != 0u) store_elements(run.address, packet, unwritten);
   } else if (RUN == 1 || run.left >= RUN) {
@@ -82,7 +94,7 @@ void store_values(Run run, float values[RUN]) {
 // For kernels that only move elements.
 void store_moved(Run run, uint bits[RUN]) {
   float values[RUN];
-  [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = decode(bits[e], SRC_DTYPE);
+  [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = value_of(uvec4(bits[e]), 0);
   if (!VERBATIM) {
     store_values(run, values);
     return;

@@ -12,12 +12,12 @@ struct Taps {
 };
 
 int first_tap(Taps taps, int outputs, int o) {
-  return int(AT(Table4, advance(advance(taps.table, outputs, 4 * taps.pitch), o, 4)));
+  return int(AT(Table4, taps.table + int64_t(4u * uint(outputs * taps.pitch + o))));
 }
 
 // Weights `k` to `k + count` of output `o`, where `count` is 1, 2 or 4 and divides `k` and the pitch.
 uvec4 tap_weights(Taps taps, int o, int k, int count) {
-  Address address = advance(taps.table, o, 4 * taps.pitch) + 4 * k;
+  Address address = taps.table + int64_t(4u * uint(o * taps.pitch)) + 4 * k;
   if (count == 4) return AT(Table16, address);
   return count == 2 ? uvec4(AT(Table8, address), 0, 0) : uvec4(AT(Table4, address), 0, 0, 0);
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kerncat/query.hpp"
+#include "resampling.hpp"
+
+namespace kerncat {
+
+/// A vertical table turned inside out for shaders/resize/stream.comp: each output row takes the next few source rows,
+/// and each of those carries its weight in that output and the ones after. No source row is then filtered twice.
+/// Where that saves nothing, or too many outputs would be open at once, each output row takes its own window.
+class RowStream {
+ public:
+  /// The table must outlive the stream.
+  explicit RowStream(const AxisTable& table);
+
+  /// How many output rows the kernel must hold open: 1, 4 or 8.
+  [[nodiscard]] int live() const { return live_; }
+
+  /// A `Turn` for each output row, then the weights, for a kernel that holds `live` rows open: at least `live()`.
+  [[nodiscard]] Bytes pack(int live, Arithmetic arithmetic) const;
+
+ private:
+  struct Turn {
+    std::int32_t first_row = 0;
+    std::int32_t rows = 0;  ///< Even.
+    std::int32_t weights = 0;
+    std::int32_t lead = 0;
+  };
+
+  const AxisTable* table_;
+  std::vector<Turn> turns_;
+  int live_ = 1;
+};
+
+}  // namespace kerncat

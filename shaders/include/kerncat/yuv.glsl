@@ -1,0 +1,41 @@
+// A YUV source, read as RGB. `src` is then its luma plane, whole, and the chroma planes have half its size.
+#ifndef KERNCAT_YUV
+#define KERNCAT_YUV
+
+const int NOT_YUV = 0, REPLICATED_CHROMA = 1, INTERPOLATED_CHROMA = 2;
+layout(constant_id = 31) const int YUV = NOT_YUV;
+
+layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer ColourMatrix {
+  vec4 rows[3];  // R, G and B from the stored (Y, U, V, 1).
+  vec2 siting;   // Where the first chroma sample lies, in luma pixels.
+  float white;
+};
+
+float load_sample(Address plane, View view, int x, int y) {
+  Address address = advance(plane + y * view.stride_y, x, int(view.stride_x));
+  return value_of(uvec4(load_bits(address)), 0);
+}
+
+float load_chroma(int plane, Position at) {
+  View view = io.parameters.chroma[plane];
+  Address image = io.chroma[plane] + at.n * view.stride_n;
+  if (YUV == REPLICATED_CHROMA) return load_sample(image, view, at.x >> 1, at.y >> 1);
+
+  ivec2 luma = ivec2(at.x, at.y), last = ivec2(view.width, view.height) - 1;
+  vec2 past = 0.5 * (vec2(luma & 1) - ColourMatrix(uint64_t(io.parameters.colour_matrix)).siting);
+  ivec2 before = (luma >> 1) + ivec2(floor(past)), a = max(before, 0), b = min(before + 1, last);
+  vec2 t = fract(past);
+  return mix(mix(load_sample(image, view, a.x, a.y), load_sample(image, view, b.x, a.y), t.x),
+             mix(load_sample(image, view, a.x, b.y), load_sample(image, view, b.x, b.y), t.x), t.y);
+}
+
+// Channel `at.c` of a pixel, clamped. The loads for several channels of one pixel merge.
+float load_rgb(Position at) {
+  ColourMatrix matrix = ColourMatrix(uint64_t(io.parameters.colour_matrix));
+  vec4 row = matrix.rows[at.c];
+  float luma = load_sample(src_base + at.n * src.stride_n, src, at.x, at.y);
+  float value = fma(row.x, luma, fma(row.y, load_chroma(0, at), fma(row.z, load_chroma(1, at), row.w)));
+  return clamp(value, 0.0, matrix.white);
+}
+
+#endif

@@ -43,7 +43,7 @@ void attach_streams(Query& query, const Resize& resize, std::int64_t width) {
   const bool overhangs = pitch_of(x) > width;
   query.facts["x_overhangs"] = std::int64_t{overhangs};
   query.extras.push_back(
-      table_operand("x_steps", DType::s32, pack(overhangs ? x : widened(x, pitch_of(x), width), resize.arithmetic)));
+      table_operand("x_steps", DType::s32, pack_by_steps(overhangs ? x : widened(x, pitch_of(x), width), resize.arithmetic)));
 
   const RowStream stream(resize.tables[Axis::y]);
   query.facts["y_live"] = std::int64_t{stream.live()};

@@ -28,6 +28,19 @@ AxisTable picked(const AxisTable& table, std::int64_t count, auto pick) {
   return result;
 }
 
+Bytes packed(const AxisTable& table, Arithmetic arithmetic, std::int64_t step) {
+  const std::int64_t pitch = arithmetic == Arithmetic::copy ? 0 : pitch_of(table);
+  Bytes words;
+  words.reserve(4 * table.size() * (pitch + 1));
+  for (std::int64_t start = 0; start < pitch; start += step) {
+    for (std::int64_t o = 0; o < table.size(); ++o) {
+      for (std::int64_t k = start; k < start + step; ++k) append_weight(words, k < table.taps ? weights_of(table, o)[k] : 0, arithmetic);
+    }
+  }
+  for (const std::int32_t first : table.first) append(words, first);
+  return words;
+}
+
 struct Slope {
   double step = 0;
   double slack = 0;
@@ -97,16 +110,10 @@ bool is_mean(std::span<const double> weights) {
 
 std::int64_t pitch_of(const AxisTable& table) { return table.taps <= 2 ? 2 : round_up(table.taps, 4); }
 
-Bytes pack(const AxisTable& table, Arithmetic arithmetic) {
-  const std::int64_t pitch = arithmetic == Arithmetic::copy ? 0 : pitch_of(table);
-  Bytes words;
-  words.reserve(4 * table.size() * (pitch + 1));
-  for (std::int64_t o = 0; o < table.size(); ++o) {
-    for (std::int64_t k = 0; k < pitch; ++k)
-      append_weight(words, k < table.taps ? weights_of(table, o)[k] : 0, arithmetic);
-  }
-  for (const std::int32_t first : table.first) append(words, first);
-  return words;
+Bytes pack(const AxisTable& table, Arithmetic arithmetic) { return packed(table, arithmetic, pitch_of(table)); }
+
+Bytes pack_by_steps(const AxisTable& table, Arithmetic arithmetic) {
+  return packed(table, arithmetic, std::min<std::int64_t>(pitch_of(table), 4));
 }
 
 void attach_table(Query& query, std::string_view axis, const AxisTable& table, Arithmetic arithmetic) {

@@ -44,6 +44,9 @@ void append_weight(Bytes& bytes, double weight, Arithmetic arithmetic);
 /// The table as shaders/include/kerncat/taps.glsl reads it.
 [[nodiscard]] Bytes pack(const AxisTable& table, Arithmetic arithmetic);
 
+/// The same with the weights by steps, as streams.glsl reads them: four of every output, then the next four.
+[[nodiscard]] Bytes pack_by_steps(const AxisTable& table, Arithmetic arithmetic);
+
 /// Gives a query the packed table as the extra `<axis>_table`, and facts about it:
 /// - `<axis>_taps` and `<axis>_pitch`: weights for each output, and the same with padding.
 /// - `<axis>_order`: 1 if windows never move back, -1 if they never move forward, else 0.

@@ -22,8 +22,11 @@ layout(constant_id = 33) const int RADIUS_Y = 1;
 layout(constant_id = 34) const int ROWS = 8;
 layout(constant_id = 35) const int TILE = 32;
 
-// Rows that pass through shared memory together. Few, since NVIDIA's driver gives a multiprocessor little of it.
+// Rows that pass through shared memory together: ROWS or half. Few, since NVIDIA's driver gives a multiprocessor little of it.
 layout(constant_id = 37) const int SLAB = 4;
+
+// Without it a strip is ROWS rows. Floats fill the registers too soon to gain from marching.
+layout(constant_id = 38) const bool MARCHES = true;
 layout(constant_id = 36) const bool SYMMETRIC = false;  // Then half the weights stay in registers.
 
 const int RADIUS = RADIUS_X > RADIUS_Y ? RADIUS_X : RADIUS_Y;
@@ -50,12 +53,14 @@ struct Column {
 // The pixel of element `e`, which may lie left of the image.
 int pixel_of(Column column, int e) { return int(uint(column.first + e + 4 * HALO * SRC_LANES) / SRC_LANES) - 4 * HALO; }
 
+bool has_rows(Column column, int top, int count) { return column.is_inside && top >= 0 && top + count <= src.height; }
+Address address_of(Column column, int y) { return advance(column.image, y, src_row_stride()) + column.first * int64_t(SRC_SIZE); }
+uvec4 load_quad(Address address) { return load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT); }
+
 void load_rows(Column column, int top, out uvec4 packets[ROWS]) {
-  if (column.is_inside && top >= 0 && top + ROWS <= src.height) {
-    Address address = advance(column.image + top * src.stride_y, column.first, SRC_SIZE);
-    [[unroll]] for (int i = 0; i < ROWS; ++i, address += src.stride_y) {
-      packets[i] = load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT);
-    }
+  if (has_rows(column, top, ROWS)) {
+    Address address = address_of(column, top);
+    [[unroll]] for (int i = 0; i < ROWS; ++i, address += src.stride_y) packets[i] = load_quad(address);
     return;
   }
   ivec4 offsets;
@@ -101,15 +106,37 @@ void sum_across(int row, int run, out Number sums[RUN]) {
   [[unroll]] for (int e = 0; e < RUN; ++e) sums[e] = floatBitsToUint(values[e]);
 }
 
-// The first `rows` rows of the slab in shared memory, whose first run is `corner`.
-void store_slab(Run corner, int rows) {
+// Finishes SLAB rows from `first` of a turn, whose first run is `corner`. Only `rows` of the turn exist.
+void store_slab(vec4 sums[ROWS], int first, Run corner, int rows) {
+  [[unroll]] for (int i = 0; i < SLAB; ++i) tile[slot(i, int(gl_LocalInvocationID.x))] = sums[(first + i) % ROWS];
+  barrier();
   const uint RUNS = TILE / RUN;
-  [[dont_unroll]] for (uint job = gl_LocalInvocationID.x; job < RUNS * rows; job += THREADS) {
+  for (uint job = gl_LocalInvocationID.x; job < RUNS * clamp(rows - first, 0, SLAB); job += THREADS) {
     int row = int(job / RUNS), run = int(job % RUNS);
     if (run * RUN >= corner.left) continue;
-    Number sums[RUN];
-    sum_across(row, run, sums);
-    store_sums(below(further(corner, run * RUN), row), sums);
+    Number totals[RUN];
+    sum_across(row, run, totals);
+    store_sums(below(further(corner, run * RUN), first + row), totals);
+  }
+  barrier();
+}
+
+void slide(inout uvec4 window[WINDOW], uvec4 rows[ROWS]) {
+  [[unroll]] for (int j = 0; j < 2 * RADIUS_Y; ++j) window[j] = window[j + ROWS];
+  [[unroll]] for (int i = 0; i < ROWS; ++i) window[2 * RADIUS_Y + i] = rows[i];
+}
+
+// The window of the ROWS output rows from `y`.
+void fill_window(Column column, int y, out uvec4 window[WINDOW]) {
+  if (has_rows(column, y - RADIUS_Y, WINDOW)) {
+    Address address = address_of(column, y - RADIUS_Y);
+    [[unroll]] for (int j = 0; j < WINDOW; ++j, address += src.stride_y) window[j] = load_quad(address);
+    return;
+  }
+  [[dont_unroll]] for (int turns = (WINDOW - 1) / ROWS; turns >= 0; --turns) {
+    uvec4 rows[ROWS];
+    load_rows(column, y + RADIUS_Y - turns * ROWS, rows);
+    slide(window, rows);
   }
 }
 
@@ -127,22 +154,18 @@ void main() {
     weights[k] = uintBitsToFloat(AT(Table4, taps + 4 * (SYMMETRIC ? min(k, 2 * RADIUS - k) : k)));
   }
 
-  // The turns above `top` only fill the window.
-  const int LEAD = ((2 * RADIUS_Y + ROWS - 1) / ROWS + 1) * ROWS;
   uvec4 window[WINDOW], ahead[ROWS];
-  [[dont_unroll]] for (int y = top - LEAD; y < bottom; y += ROWS) {
-    [[unroll]] for (int j = 0; j < 2 * RADIUS_Y; ++j) window[j] = window[j + ROWS];
-    [[unroll]] for (int i = 0; i < ROWS; ++i) window[2 * RADIUS_Y + i] = ahead[i];
-    if (is_needed && y + ROWS < bottom) load_rows(column, y + ROWS + RADIUS_Y, ahead);
-    if (y < top) continue;
-
+  if (is_needed) fill_window(column, top, window);
+  [[dont_unroll]] for (int y = top;; y += ROWS) {
+    bool is_last = !MARCHES || y + ROWS >= bottom;
+    if (is_needed && !is_last) load_rows(column, y + ROWS + RADIUS_Y, ahead);
     vec4 sums[ROWS];
     sum_down(column, y - RADIUS_Y, window, sums);
-    [[unroll]] for (int slab = 0; slab < ROWS; slab += SLAB) {
-      [[unroll]] for (int i = 0; i < SLAB; ++i) tile[slot(i, thread)] = sums[slab + i];
-      barrier();
-      store_slab(below(origin, y + slab), clamp(bottom - y - slab, 0, SLAB));
-      barrier();
-    }
+
+    // Not a loop: NVIDIA's compiler unrolls none that holds another, and `sums` would leave the registers.
+    store_slab(sums, 0, below(origin, y), bottom - y);
+    if (ROWS > SLAB) store_slab(sums, SLAB, below(origin, y), bottom - y);
+    if (is_last) break;
+    slide(window, ahead);
   }
 }

@@ -1,110 +1,117 @@
 #version 460
-// A resize with any number of taps, down and then across. A workgroup owns ROWS rows of `tile_width` pixels.
-// Down: a thread owns PACKET adjacent source columns, so the bulk of the data streams through wide loads.
-// Across: a thread owns one run in four rows, which lie together in shared memory and share each weight.
+// A large shrink, down and then across. A workgroup owns a strip of rows of `tile_width` pixels.
+// Down: a thread owns PACKET adjacent source columns, so the bulk of the data streams through wide loads, once.
+// Across: a thread owns one run in each of BAND rows, which it gathers from shared memory with one set of weights.
 #include "kerncat/operands.glsl"
 #include "kerncat/taps.glsl"
 
 layout(push_constant) uniform Push {
   Operands io;
-  Taps x_taps, y_taps;
-  int tile_width;
+  Taps x_taps;
+  Address y_stream;
+  int strip_rows, tile_width;
 };
 
 #include "kerncat/kernel.glsl"
 #include "kerncat/sums.glsl"
+#include "kerncat/streams.glsl"
 
-layout(constant_id = 32) const int PACKET = 4;
-layout(constant_id = 33) const int ROWS = 4;  // A multiple of 4.
-layout(constant_id = 34) const int PLANES = 1;
+layout(constant_id = 32) const int PACKET = 4;  // A multiple of 4.
+layout(constant_id = 33) const int BAND = 2;
+layout(constant_id = 36) const int PLANES = 1;
 
-// Taps for each turn of a loop: 2 or 4.
-layout(constant_id = 35) const int STEP_X = 2;
-layout(constant_id = 36) const int STEP_Y = 2;
+// Source rows whose loads are in flight together; even.
+layout(constant_id = 37) const int STEP_Y = 4;
 
-// A gap after every eight columns spreads the strides of both phases over the banks.
-const int BAND = THREADS * PACKET + THREADS * PACKET / 8;
-shared uvec4 tile[ROWS / 4 * BAND];
+const int QUADS = THREADS * PACKET / 4;
+const int OPEN = LIVE * PACKET;
+shared uvec4 tile[BAND * QUADS];
 
-int slot(int band, int column) { return band * BAND + column + (column >> 3); }
-
-// Sums the columns at `address` for the four output rows from `y`. Only `left` columns exist unless they are `whole`.
-void sum_down(Address address, bool whole, int left, int y, out uvec4 sums[PACKET]) {
-  int outputs = dst.height;
-  ivec4 rows = min(y + ivec4(0, 1, 2, 3), outputs - 1), firsts;
-  [[unroll]] for (int i = 0; i < 4; ++i) firsts[i] = first_tap(y_taps, outputs, rows[i]);
-  [[unroll]] for (int e = 0; e < PACKET; ++e) sums[e] = uvec4(0);
-
-  [[dont_unroll]] for (int k = 0; k < y_taps.count; k += STEP_Y) {
-    [[unroll]] for (int j = 0; j < 4 * STEP_Y; ++j) {
-      int i = j / STEP_Y;
-      Number weight = tap_weights(y_taps, rows[i], k, STEP_Y)[j % STEP_Y];
-      Address row = advance(address, firsts[i] + min(k + j % STEP_Y, y_taps.count - 1), src_row_stride());
-      uvec4 packet = whole ? load_packet(row, PACKET * SRC_SIZE, SRC_ALIGNMENT)
-                           : load_packet_tail(row, SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
-      [[unroll]] for (int e = 0; e < PACKET; ++e) sums[e][i] = add_tap(sums[e][i], weight, weighted_number_of(packet, e));
+// Adds the source rows of a turn, for the columns at `address`, of which `left` exist.
+void sum_down(Turn turn, Address address, int left, inout Number sums[OPEN]) {
+  [[dont_unroll]] for (int row = 0; row < turn.rows; row += STEP_Y) {
+    uvec4 packets[STEP_Y];
+    Address rows[STEP_Y];
+    [[unroll]] for (int j = 0; j < STEP_Y; ++j) rows[j] = advance(address, min(turn.first_row + row + j, src.height - 1), src_row_stride());
+    if (left >= PACKET) {
+      [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet(rows[j], PACKET * SRC_SIZE, SRC_ALIGNMENT);
+    } else {
+      [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet_tail(rows[j], SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
+    }
+    [[unroll]] for (int j = 0; j < STEP_Y; j += 2) {
+      if (j > 0 && row + j >= turn.rows) continue;
+      [[unroll]] for (int i = 0; i < 2 * OPEN; ++i) {
+        Number weight = share_of(turn, row + j, i / OPEN, i % OPEN / PACKET);
+        sums[i % OPEN] = add_tap(sums[i % OPEN], weight, weighted_number_of(packets[j + i / OPEN], i % PACKET));
+      }
     }
   }
 }
 
-// `origin` is the source element in the tile's first column.
-void sum_across(Run run, int band, int origin, out uvec4 sums[RUN]) {
-  int pixels[RUN], columns[RUN];
-  [[unroll]] for (int e = 0; e < RUN; ++e) {
-    Position at = position_in(run.row, run.start + min(e, run.left - 1));
-    pixels[e] = at.x;
-    columns[e] = first_tap(x_taps, dst.width, at.x) * SRC_LANES + int(uint(source_channel(at.c)) % SRC_LANES) - origin;
-    sums[e] = uvec4(0);
+// Moves the finished row to shared memory, and the rest up.
+void finish_row(int band_row, inout Number sums[OPEN]) {
+  [[unroll]] for (int q = 0; q < PACKET / 4; ++q) {
+    uvec4 quad;
+    [[unroll]] for (int e = 0; e < 4; ++e) quad[e] = end_first_pass(sums[4 * q + e]);
+    tile[band_row * QUADS + int(gl_LocalInvocationID.x) * (PACKET / 4) + q] = quad;
   }
-  [[dont_unroll]] for (int k = 0; k < x_taps.count; k += STEP_X) {
-    [[unroll]] for (int j = 0; j < RUN * STEP_X; ++j) {
-      int e = j / STEP_X;
-      Number weight = tap_weights(x_taps, pixels[e], k, STEP_X)[j % STEP_X];
-      uvec4 column = tile[slot(band, columns[e] + min(k + j % STEP_X, x_taps.count - 1) * SRC_LANES)];
-      [[unroll]] for (int i = 0; i < 4; ++i) sums[e][i] = add_second_tap(sums[e][i], weight, column[i]);
+  [[unroll]] for (int i = 0; i < OPEN; ++i) sums[i] = i + PACKET < OPEN ? sums[(i + PACKET) % OPEN] : 0u;
+}
+
+// A run is part of one pixel. `origin` is the source element in the tile's first column.
+void store_band(Run run, int origin, int rows) {
+  Position at = position_in(run.row, run.start);
+  uint column = uint(first_tap(x_taps, dst.width, at.x) * SRC_LANES - origin) + uint(source_channel(at.c)) % SRC_LANES;
+  Number sums[BAND * RUN];
+  [[unroll]] for (int i = 0; i < BAND * RUN; ++i) sums[i] = 0u;
+  int k = 0;
+  [[dont_unroll]] do {
+    uvec4 weights = step_weights(x_taps, at.x, k);
+    [[unroll]] for (int i = 0; i < STEP_X * BAND * RUN; ++i) {
+      int tap = i / (BAND * RUN), sum = i % (BAND * RUN);
+      uint index = column + tap * SRC_LANES + (RUN == 4 ? 0 : sum % RUN);
+      Number value = tile[sum / RUN * QUADS + index / 4][RUN == 4 ? sum % RUN : index % 4];
+      sums[sum] = add_second_tap(sums[sum], weights[tap], value);
     }
+    column += STEP_X * SRC_LANES;
+    k += STEP_X;
+  } while (STEP_X > 2 && k < x_taps.count);
+
+  [[unroll]] for (int i = 0; i < BAND; ++i) {
+    Number row[RUN];
+    [[unroll]] for (int e = 0; e < RUN; ++e) row[e] = sums[i * RUN + e];
+    if (i < rows) store_sums(below(run, i), row);
   }
 }
 
 void main() {
-  int thread = int(gl_LocalInvocationID.x), width = dst.width, height = dst.height, column;
-  Position corner;
-  if (!locate_piece(group_index(), DST_LANES * PLANES, column, corner)) return;
-  corner.y *= ROWS;
+  int thread = int(gl_LocalInvocationID.x), tile_index;
+  Position plane;
+  if (!locate_piece(group_index(), DST_LANES * PLANES, tile_index, plane)) return;
+  int top = plane.y * strip_rows, bottom = min(top + strip_rows, dst.height);
+  plane.y = 0;
 
   // Windows move one way along a row, so the tile's ends bound its source columns.
-  int x = column * tile_width, pixels = min(tile_width, width - x);
-  int one_end = first_tap(x_taps, width, x), other_end = first_tap(x_taps, width, x + pixels - 1);
-  int origin = min(one_end, other_end) * SRC_LANES & -PACKET;
-  int first = origin + thread * PACKET, left = src_row_length() - first;
-  if (first < (max(one_end, other_end) + x_taps.count) * SRC_LANES) {
-    Address address = advance(src_address(Position(corner.n, corner.c, corner.z, 0, 0)), first, SRC_SIZE);
-    [[dont_unroll]] for (int band = 0; band < ROWS / 4; ++band) {
-      uvec4 sums[PACKET];
-      if (left >= PACKET) {
-        sum_down(address, true, left, corner.y + 4 * band, sums);
-      } else {
-        sum_down(address, false, left, corner.y + 4 * band, sums);
-      }
-      [[unroll]] for (int e = 0; e < PACKET; ++e) {
-        [[unroll]] for (int i = 0; i < 4; ++i) sums[e][i] = end_first_pass(sums[e][i]);
-        tile[slot(band, thread * PACKET + e)] = sums[e];
-      }
-    }
-  }
-  barrier();
+  int x = tile_index * tile_width, pixels = min(tile_width, dst.width - x);
+  int one_end = first_tap(x_taps, dst.width, x), other_end = first_tap(x_taps, dst.width, x + pixels - 1);
+  int origin = min(one_end, other_end) * SRC_LANES & -PACKET, first = origin + thread * PACKET;
+  bool is_needed = first < (max(one_end, other_end) + x_taps.count) * SRC_LANES;
+  Address address = src_address(plane) + first * int64_t(SRC_SIZE);
+  Run corner = run_at(plane, x * DST_LANES);
 
-  int runs = (pixels * DST_LANES + RUN - 1) / RUN;
-  Run corner_run = run_at(corner, x * DST_LANES);
-  [[dont_unroll]] for (uint job = thread; job < runs * PLANES * ROWS / 4; job += THREADS) {
-    int index = int(job % runs), plane = int(job / runs % PLANES), band = int(job / runs / PLANES);
-    Run run = below(in_plane(further(corner_run, index * RUN), plane), 4 * band);
-    uvec4 sums[RUN];
-    sum_across(run, band, origin, sums);
-    [[unroll]] for (int i = 0; i < 4; ++i) {
-      Number row[RUN];
-      [[unroll]] for (int e = 0; e < RUN; ++e) row[e] = sums[e][i];
-      if (run.row.y + i < height) store_sums(below(run, i), row);
+  Number sums[OPEN];
+  [[unroll]] for (int i = 0; i < OPEN; ++i) sums[i] = 0u;
+  [[dont_unroll]] for (int y = LIVE > 1 ? top - turn_of(y_stream, top).lead : top; y < bottom; ++y) {
+    if (is_needed) sum_down(turn_of(y_stream, y), address, src_row_length() - first, sums);
+    int band_row = max(y - top, 0) % BAND;
+    finish_row(band_row, sums);
+    if (y < top || (band_row < BAND - 1 && y < bottom - 1)) continue;
+
+    barrier();
+    [[dont_unroll]] for (uint job = thread; job < pixels * DST_LANES / RUN * PLANES; job += THREADS) {
+      Run run = in_plane(further(corner, int(job / PLANES) * RUN), int(job % PLANES));
+      store_band(below(run, y - band_row), origin, band_row + 1);
     }
+    barrier();
   }
 }

@@ -15,29 +15,18 @@ layout(push_constant) uniform Push {
 #include "kerncat/kernel.glsl"
 #include "kerncat/sums.glsl"
 #include "kerncat/ragged.glsl"
+#include "kerncat/streams.glsl"
 #include "kerncat/yuv.glsl"
 
 layout(constant_id = 32) const int PIXELS = 1;
 layout(constant_id = 33) const int CHANNELS = 1;
-layout(constant_id = 34) const int LIVE = 1;  // 1, 4 or 8.
-
-// Taps and source rows for each turn of their loops.
-layout(constant_id = 35) const int STEP_X = 2;
-layout(constant_id = 36) const int STEP_Y = 2;
 
 // How many neighbouring source pixels load as one packet; 0 to load element by element.
 layout(constant_id = 37) const int PACKED = 0;
 
 const int VALUES = PIXELS * CHANNELS;
 const int PLANES = VALUES / RUN;
-const int LOADED = STEP_X * CHANNELS, FILTERED = STEP_Y * VALUES, OPEN = LIVE * VALUES;
-
-// What an output row takes from the stream before it is complete. kernels/row_stream.hpp lays it out.
-struct Turn {
-  int first_row, rows;
-  int weights;  // Bytes from the start of the stream to LIVE weights for each of the rows.
-  int lead;     // How many output rows earlier a strip must start, to have summed all the rest.
-};
+const int LOADED = STEP_X * CHANNELS, FILTERED = 2 * VALUES, OPEN = LIVE * VALUES;
 
 Taps x_taps;
 Position plane;  // Where the thread's channels start in the source.
@@ -71,13 +60,14 @@ void load_pixels(int y, int x, out Number values[LOADED]) {
   }
 }
 
+// Filters source rows `top` and the next.
 void sum_across(int top, out Number sums[FILTERED]) {
   [[unroll]] for (int i = 0; i < FILTERED; ++i) sums[i] = 0u;
   int k = 0;
   [[dont_unroll]] do {
-    [[unroll]] for (int i = 0; i < STEP_Y * PIXELS; ++i) {
+    [[unroll]] for (int i = 0; i < 2 * PIXELS; ++i) {
       int pixel = i % PIXELS;
-      uvec4 weights = tap_weights(x_taps, outputs[pixel], k, STEP_X);
+      uvec4 weights = step_weights(x_taps, outputs[pixel], k);
       Number values[LOADED];
       load_pixels(clamp(top + i / PIXELS, 0, src.height - 1), firsts[pixel] + k, values);
       [[unroll]] for (int v = 0; v < LOADED; ++v) {
@@ -110,7 +100,7 @@ void main() {
   x_taps = all_x_taps;
   Address stream = all_y_streams + select_image(row, x_taps, y_taps);
   int top = row.y * strip_rows, bottom = min(top + strip_rows, dst.height);
-  row.y = LIVE > 1 ? top - int(AT(Table16, advance(stream, top, 16)).w) : top;
+  row.y = LIVE > 1 ? top - turn_of(stream, top).lead : top;
   Run run = run_at(row, column * RUN);
 
   Position corner = position_in(row, run.start);
@@ -123,15 +113,12 @@ void main() {
   Number sums[OPEN];
   [[unroll]] for (int v = 0; v < OPEN; ++v) sums[v] = 0u;
   [[dont_unroll]] for (; run.row.y < bottom; run = below(run, 1)) {
-    ivec4 words = ivec4(AT(Table16, advance(stream, run.row.y, 16)));
-    Turn turn = Turn(words.x, words.y, words.z, words.w);
-    [[dont_unroll]] for (int j = 0; j < turn.rows; j += STEP_Y) {
+    Turn turn = turn_of(stream, run.row.y);
+    [[dont_unroll]] for (int j = 0; j < turn.rows; j += 2) {
       Number across[FILTERED];
       sum_across(turn.first_row + j, across);
-      Taps shares = Taps(stream + turn.weights, LIVE, LIVE);
-      [[unroll]] for (int i = 0; i < STEP_Y * LIVE; ++i) {
-        const int WIDTH = LIVE > 1 ? 4 : STEP_Y;
-        Number weight = tap_weights(shares, j, i / WIDTH * WIDTH, WIDTH)[i % WIDTH];
+      [[unroll]] for (int i = 0; i < 2 * LIVE; ++i) {
+        Number weight = share_of(turn, j, i / LIVE, i % LIVE);
         [[unroll]] for (int v = 0; v < VALUES; ++v) {
           int sum = i % LIVE * VALUES + v;
           sums[sum] = add_second_tap(sums[sum], weight, end_first_pass(across[i / LIVE * VALUES + v]));

@@ -22,7 +22,7 @@ layout(constant_id = 35) const int PLANES = 1;
 // This many elements of a run are channels of one pixel, and load as one packet.
 layout(constant_id = 36) const int GROUP = 1;
 
-layout(constant_id = 37) const int BATCH = 4;
+layout(constant_id = 37) const int BATCH = 1;  // Up to 4.
 
 const int GROUPS = RUN / GROUP;
 const int SLICES = TAPS_Z > 0 ? TAPS_Z : 1;
@@ -90,6 +90,16 @@ void store_row(Run run, int window_row) {
   }
 }
 
+const int FINISHED = 0x7fffffff;
+
+// Stores the rows up to `last` whose taps start at this row of the window.
+void store_rows(inout Run run, int last, inout int first, int top, int window_row) {
+  [[dont_unroll]] for (; first == top + window_row; run = below(run, 1)) {
+    first = run.row.y < last ? first_tap(y_taps, dst.height, run.row.y + 1) : FINISHED;
+    store_row(run, window_row % BATCH);
+  }
+}
+
 void main() {
   int column;
   Position row;
@@ -102,18 +112,18 @@ void main() {
   Address image = src_address(Position(row.n, 0, z, 0, 0));
 
   // `top` is the source row at the top of the window, and `first` is where the next output's taps start.
-  const int KEPT = TAPS_Y - 1, FINISHED = 0x7fffffff;
+  const int KEPT = TAPS_Y - 1;
   int last = min(row.y + strip_rows, dst.height) - 1;
   int first = first_tap(y_taps, dst.height, row.y), top = first;
   [[unroll]] for (int j = 0; j < KEPT; ++j) filter_row(image, top + j, j);
   [[dont_unroll]] for (; first != FINISHED; top += BATCH) {
     [[unroll]] for (int j = KEPT; j < KEPT + BATCH; ++j) filter_row(image, top + j, j);
-    [[unroll]] for (int j = 0; j < BATCH; ++j) {
-      [[dont_unroll]] for (; first == top + j; run = below(run, 1)) {
-        first = run.row.y < last ? first_tap(y_taps, dst.height, run.row.y + 1) : FINISHED;
-        store_row(run, j);
-      }
-    }
+
+    // Not a loop: NVIDIA's compiler unrolls none that holds another, and the window would leave the registers.
+    store_rows(run, last, first, top, 0);
+    if (BATCH > 1) store_rows(run, last, first, top, 1);
+    if (BATCH > 2) store_rows(run, last, first, top, 2);
+    if (BATCH > 3) store_rows(run, last, first, top, 3);
     [[unroll]] for (int v = 0; v < KEPT * VALUES; ++v) window[v] = window[BATCH * VALUES + v];
   }
 }

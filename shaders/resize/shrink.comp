@@ -23,38 +23,38 @@ layout(constant_id = 36) const int PLANES = 1;
 // Source rows whose loads are in flight together; even.
 layout(constant_id = 37) const int STEP_Y = 4;
 
-const int QUADS = THREADS * PACKET / 4;
+const int SPAN = THREADS * PACKET;
 const int OPEN = LIVE * PACKET;
-shared uvec4 tile[BAND * QUADS];
+shared Number tile[BAND * SPAN];
 
 // Adds the source rows of a turn, for the columns at `address`, of which `left` exist.
 void sum_down(Turn turn, Address address, int left, inout Number sums[OPEN]) {
-  [[dont_unroll]] for (int row = 0; row < turn.rows; row += STEP_Y) {
+  int row = 0;
+  [[dont_unroll]] do {
     uvec4 packets[STEP_Y];
     Address rows[STEP_Y];
-    [[unroll]] for (int j = 0; j < STEP_Y; ++j) rows[j] = advance(address, min(turn.first_row + row + j, src.height - 1), src_row_stride());
+    [[unroll]] for (int j = 0; j < STEP_Y; ++j) rows[j] = advance(address, int(min(uint(turn.first_row + row + j), uint(src.height - 1))), src_row_stride());
     if (left >= PACKET) {
       [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet(rows[j], PACKET * SRC_SIZE, SRC_ALIGNMENT);
     } else {
       [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet_tail(rows[j], SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
     }
-    [[unroll]] for (int j = 0; j < STEP_Y; j += 2) {
-      if (j > 0 && row + j >= turn.rows) continue;
-      [[unroll]] for (int i = 0; i < 2 * OPEN; ++i) {
-        Number weight = share_of(turn, row + j, i / OPEN, i % OPEN / PACKET);
-        sums[i % OPEN] = add_tap(sums[i % OPEN], weight, weighted_number_of(packets[j + i / OPEN], i % PACKET));
+
+    // Rows past the turn's last weigh nothing. A branch around them would cost a copy of every sum.
+    [[unroll]] for (int i = 0; i < STEP_Y * LIVE; ++i) {
+      int j = i / LIVE, ahead = i % LIVE, pair = row + (j & ~1);
+      Number weight = pair < turn.rows ? share_of(turn, pair, j % 2, ahead) : 0u;
+      [[unroll]] for (int e = 0; e < PACKET; ++e) {
+        sums[ahead * PACKET + e] = add_tap(sums[ahead * PACKET + e], weight, weighted_number_of(packets[j], e));
       }
     }
-  }
+    row += STEP_Y;
+  } while (row < turn.rows);
 }
 
 // Moves the finished row to shared memory, and the rest up.
 void finish_row(int band_row, inout Number sums[OPEN]) {
-  [[unroll]] for (int q = 0; q < PACKET / 4; ++q) {
-    uvec4 quad;
-    [[unroll]] for (int e = 0; e < 4; ++e) quad[e] = end_first_pass(sums[4 * q + e]);
-    tile[band_row * QUADS + int(gl_LocalInvocationID.x) * (PACKET / 4) + q] = quad;
-  }
+  [[unroll]] for (int e = 0; e < PACKET; ++e) tile[band_row * SPAN + gl_LocalInvocationID.x * PACKET + e] = end_first_pass(sums[e]);
   [[unroll]] for (int i = 0; i < OPEN; ++i) sums[i] = i + PACKET < OPEN ? sums[(i + PACKET) % OPEN] : 0u;
 }
 
@@ -69,9 +69,7 @@ void store_band(Run run, int origin, int rows) {
     uvec4 weights = step_weights(x_taps, at.x, k);
     [[unroll]] for (int i = 0; i < STEP_X * BAND * RUN; ++i) {
       int tap = i / (BAND * RUN), sum = i % (BAND * RUN);
-      uint index = column + tap * SRC_LANES + (RUN == 4 ? 0 : sum % RUN);
-      Number value = tile[sum / RUN * QUADS + index / 4][RUN == 4 ? sum % RUN : index % 4];
-      sums[sum] = add_second_tap(sums[sum], weights[tap], value);
+      sums[sum] = add_second_tap(sums[sum], weights[tap], tile[sum / RUN * SPAN + column + tap * SRC_LANES + sum % RUN]);
     }
     column += STEP_X * SRC_LANES;
     k += STEP_X;
@@ -94,15 +92,15 @@ void main() {
   // Windows move one way along a row, so the tile's ends bound its source columns.
   int x = tile_index * tile_width, pixels = min(tile_width, dst.width - x);
   int one_end = first_tap(x_taps, dst.width, x), other_end = first_tap(x_taps, dst.width, x + pixels - 1);
-  int origin = min(one_end, other_end) * SRC_LANES & -PACKET, first = origin + thread * PACKET;
-  bool is_needed = first < (max(one_end, other_end) + x_taps.count) * SRC_LANES;
+  int origin = min(one_end, other_end) * SRC_LANES & -PACKET;
+  int first = min(origin + thread * PACKET, (max(one_end, other_end) + x_taps.count) * SRC_LANES - 1 & -PACKET);
   Address address = src_address(plane) + first * int64_t(SRC_SIZE);
   Run corner = run_at(plane, x * DST_LANES);
 
   Number sums[OPEN];
   [[unroll]] for (int i = 0; i < OPEN; ++i) sums[i] = 0u;
   [[dont_unroll]] for (int y = LIVE > 1 ? top - turn_of(y_stream, top).lead : top; y < bottom; ++y) {
-    if (is_needed) sum_down(turn_of(y_stream, y), address, src_row_length() - first, sums);
+    sum_down(turn_of(y_stream, y), address, src_row_length() - first, sums);
     int band_row = max(y - top, 0) % BAND;
     finish_row(band_row, sums);
     if (y < top || (band_row < BAND - 1 && y < bottom - 1)) continue;

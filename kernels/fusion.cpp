@@ -157,8 +157,8 @@ void Fusion::slice(const Extents& start, const Extents& count, std::vector<doubl
   if (start == Extents{} && count == open_.result.extents()) return;
   rearrange_unless(open_.can_slice() && (!leaves_value || open_.chain.has_room_for(pad)));
   for (const Axis axis : spatial) {
+    if (start[axis] != 0 || count[axis] != open_.result.extent(axis)) mins_[axis] = 0;
     open_.slice(axis, start[axis], count[axis]);
-    mins_[axis] = 0;
   }
   if (leaves_value) append(std::move(pad));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "kerncat/internal/fail.hpp"
 
@@ -16,6 +17,25 @@ bool holds(DType wide, DType narrow) {
   const bool is_byte = narrow == DType::u8 || narrow == DType::s8;
   return wide == narrow || wide == DType::f32 || (is_byte && is_floating(wide)) ||
          (wide == DType::s32 && !is_floating(narrow)) || (wide == DType::u16 && narrow == DType::u8);
+}
+
+/// Whether `dtype` holds a number with no rounding. Tiny f16 values are left out.
+bool holds(DType dtype, double value) {
+  const auto is_whole = [&](double low, double high) { return value == std::clamp(std::trunc(value), low, high); };
+  const auto has_digits = [&](int digits) {
+    int exponent = 0;
+    const double scaled = std::ldexp(std::frexp(value, &exponent), digits);
+    return scaled == std::trunc(scaled);
+  };
+  switch (dtype) {
+    case DType::s8: return is_whole(-128, 127);
+    case DType::u16: return is_whole(0, 65535);
+    case DType::s32: return is_whole(-0x1p31, 0x1p31 - 1);
+    case DType::f16: return value == 0 || (has_digits(11) && std::abs(value) >= 0x1p-14 && std::abs(value) < 0x1p16);
+    case DType::bf16: return has_digits(8);
+    case DType::f32: return true;
+    default: return is_whole(0, 255);
+  }
 }
 
 void add_foreign_step(Fusion& fusion, const Operation& operation, const Arguments& arguments) {
@@ -122,9 +142,7 @@ void Fusion::append(PostOp op) {
     close(fmt::format("a kernel takes {} post-ops, {} of them with tensors", PostOpChain::max_length,
                       PostOpChain::max_tensors));
   }
-  const auto is_exact = [&](double value) {
-    return value == 0 || (exact_ != DType::s8 && value == static_cast<std::uint8_t>(std::clamp(value, 0.0, 255.0)));
-  };
+  const auto is_exact = [&](double value) { return holds(exact_, value); };
   const bool keeps_dtype = op.code >= PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
   if (!keeps_dtype) exact_ = op.code == PostOpCode::quantize ? op.dtype : DType::f32;
   open_.chain.append(std::move(op));

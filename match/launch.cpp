@@ -85,11 +85,14 @@ class Launch {
     const std::size_t first_extra = first_output + rules_.outputs.size();
     binding_of_.assign(first_extra + rules_.extras.size(), Relocation::parameter_block);
     plan_.bindings.reserve(first_extra + trial_.query().extras.size() + 1);
+    // Other fused work, such as a new order of channels, may read an element that another thread has written.
+    const auto stays_put = [](const std::string& work) { return work == "post_ops" || work == "any_output_dtype"; };
+    const bool in_place = trial_.request().operation->in_place && std::ranges::all_of(trial_.query().fused, stays_put);
     for (std::size_t i = 0; i < binding_of_.size(); ++i) {
       const Operand* operand = trial_.operand(i);
       if (operand == nullptr) continue;
       // A post-op operand is read at the position being written, so it is as safe as an in-place input.
-      const bool may_alias = i >= first_extra ? !operand->data : i == 0 && trial_.request().operation->in_place;
+      const bool may_alias = i >= first_extra ? !operand->data : i == 0 && in_place;
       binding_of_[i] = static_cast<int>(plan_.bindings.size());
       plan_.bindings.push_back({.operand = {operand->name, trial_.view(i), operand->buffer, operand->data},
                                 .access = i >= first_output && i < first_extra ? Access::write : Access::read,

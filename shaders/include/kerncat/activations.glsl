@@ -51,17 +51,28 @@ float mish(float x) {
 
 float exponential(float x) { return x > 88.7228 ? INFINITY : exp(x); }
 
-float logarithm(float x) { return x == 0.0 ? -INFINITY : x == INFINITY ? x : log(x); }
+// A denormal counts as 0: some drivers' log() reads its exponent as if it were normal.
+float logarithm(float x) { return abs(x) < uintBitsToFloat(0x00800000u) ? -INFINITY : x == INFINITY ? x : log(x); }
 
-// As C's pow(); GLSL's is undefined for x ≤ 0.
-float power(float x, float exponent) {
-  if (exponent == 0.0) return 1.0;
-  if (exponent == 1.0) return x;
-  if (exponent == 2.0) return x * x;
-  float magnitude = exponential(exponent * logarithm(abs(x)));
-  if (x >= 0.0) return magnitude;
-  if (exponent != trunc(exponent)) return uintBitsToFloat(0x7fc00000u);
-  return fract(0.5 * exponent) == 0.0 ? magnitude : -magnitude;
+// As C's pow(), for x ≥ 0. The whole part of the result's exponent is kept out of exp2(), whose error grows with it.
+float unsigned_power(float x, float exponent) {
+  float rough = exponent * 1.44269504 * logarithm(x), whole = roundEven(rough);
+  if (!(abs(rough) < 126.0)) return rough > 0.0 ? INFINITY : rough < 0.0 ? 0.0 : rough;
+  int e = floatBitsToInt(x) - floatBitsToInt(0.70710678) >> 23;
+  float m = intBitsToFloat(floatBitsToInt(x) - (e << 23));  // x / 2ᵉ, from √½ to √2.
+  precise float rest = fma(exponent, float(e), -whole) + exponent * log2(m);
+  return ldexp(exp2(rest), int(whole));
+}
+
+// factor · x^exponent, by way of the power's square root, which overflows only where the result does.
+float power(float x, float exponent, float factor) {
+  if (exponent == 0.0) return factor;
+  if (exponent == 1.0) return factor * x;
+  float root = exponent == 2.0 ? x : unsigned_power(abs(x), 0.5 * exponent);
+  precise float result = factor * root * root;
+  if (!(x < 0.0)) return result;
+  if (exponent != trunc(exponent)) return is_finite(x) ? uintBitsToFloat(0x7fc00000u) : result;
+  return fract(0.5 * exponent) == 0.0 ? result : -result;
 }
 
 #endif

@@ -56,7 +56,7 @@ float apply(uint op, float x, float y, float a, float b) {
     case HARD_SIGMOID: return clip(fma(a, x, b), 0.0, 1.0);
     case HARD_SWISH: return x * clip((x + 3.0) * (1.0 / 6.0), 0.0, 1.0);
     case LINEAR: return fma(a, x, b);
-    case POW: return a * power(x, b);
+    case POW: return power(x, b, a);
     case ABS: return abs(x);
     case SQUARE: return x * x;
     case SQRT: return sqrt(x);

@@ -121,6 +121,7 @@ Parts with_plain_rows(Parts parts, const View& dst) {
     parts.insert(parts.begin(), std::move(copy));
     for (std::size_t i = 1; i < parts.size(); ++i) {
       parts[i].source = kernel_after(parts[i - 1], {}).source;
+      if (i + 1 == parts.size()) break;  // The next kernel reads the last result in the layout that it has.
       parts[i].result = View::with_extents(parts[i].result.dtype, layout, parts[i].result.extents());
     }
   }

@@ -4,3 +4,5 @@ add_library(kerncat_reference STATIC
 target_include_directories(kerncat_reference PUBLIC ${kerncat_SOURCE_DIR}/tests)
 target_link_libraries(kerncat_reference PUBLIC kerncat_kernels)
 kerncat_configure(kerncat_reference)
+
+kerncat_add_suite(reference SOURCES oracle_test.cpp LINK kerncat_reference)

@@ -6,15 +6,23 @@ kerncat_configure(kerncat_test_main)
 # Optimizing a suite's own code costs more time than it saves. The suites inherit this option.
 target_compile_options(kerncat_test_main PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Og>)
 
-# A doctest program, test-<name>, that CTest runs as <name>.
+# A doctest program, test-<name>, that CTest runs as <name>. Each of PARTS names a doctest test suite, which CTest
+# runs apart from the rest as <name>-<part>.
 function(kerncat_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;LINK;PARTS")
   add_executable(test-${name} ${suite_SOURCES})
   target_link_libraries(test-${name} PRIVATE kerncat_test_main ${suite_LINK})
   target_include_directories(test-${name} PRIVATE ${kerncat_SOURCE_DIR}/tests)
   target_compile_definitions(test-${name} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
   kerncat_configure(test-${name})
-  add_test(NAME ${name} COMMAND test-${name})
+  if(suite_PARTS)
+    list(JOIN suite_PARTS "," parts)
+    set(rest --test-suite-exclude=${parts})
+  endif()
+  add_test(NAME ${name} COMMAND test-${name} ${rest})
+  foreach(part IN LISTS suite_PARTS)
+    add_test(NAME ${name}-${part} COMMAND test-${name} --test-suite=${part})
+  endforeach()
 endfunction()
 
 # Each folder with a CMakeLists.txt is a group of suites.

@@ -80,7 +80,8 @@ struct Drawn {
 
 /// Jobs of one `kind` differ only in their shapes.
 Drawn draw(const Descriptor& descriptor, DType dtype, Random kind, Shape shape, Random& size) {
-  const std::int64_t channels = dtype == DType::u32 ? kind.pick({4, 4, 4, 8}) : kind.pick({1, 1, 2, 3, 3, 3, 4, 4, 5, 19});
+  const std::int64_t channels =
+      dtype == DType::u32 ? kind.pick({4, 4, 4, 8}) : kind.pick({1, 1, 2, 3, 3, 3, 4, 4, 5, 19});
   const bool is_deep = kind.one_in(6);
   const Core core(descriptor, is_deep, kind);
   const Form source = random_form(dtype, kind, true);
@@ -113,17 +114,19 @@ std::optional<std::vector<SpecializationConstant>> constants_of(const Job& job) 
   return program.stages.front().resolution.plan->constants;
 }
 
-/// Runs one kind of job on each shape. Small shapes can need kernels of their own, and get one between them.
-void check_kind(const Descriptor& descriptor, DType dtype, const Random& kind, Random& size) {
+/// Runs one kind of job on each shape. Small shapes can need kernels of their own, of which only a few are compiled.
+void check_kind(const Descriptor& descriptor, DType dtype, const Random& kind, bool exact_buffers, Random& size) {
+  const std::size_t max_kernels = exact_buffers && descriptor.priority > 0 ? 1 : 2;
   std::vector shapes{Shape::pixel, Shape::prime, Shape::column, Shape::row, Shape::batch};
   std::ranges::rotate(shapes, shapes.begin() + size.between(0, 4));
   shapes.insert(shapes.begin(), Shape::tiles);
   std::set<std::vector<SpecializationConstant>> compiled;
   for (const Shape shape : shapes) {
     Random sizes = shape == Shape::tiles ? kind : Random("shape", size.between(0, 1 << 30));
-    const auto [job, has_tool_bits] = draw(descriptor, dtype, kind, shape, sizes);
+    auto [job, has_tool_bits] = draw(descriptor, dtype, kind, shape, sizes);
+    job.exact_buffers = exact_buffers;
     const auto constants = constants_of(job);
-    if (!constants || (compiled.size() == 2 && !compiled.contains(*constants))) continue;
+    if (!constants || (compiled.size() == max_kernels && !compiled.contains(*constants))) continue;
     compiled.insert(*constants);
     has_tool_bits ? check_against_general(job) : void(check(job));
   }
@@ -132,15 +135,16 @@ void check_kind(const Descriptor& descriptor, DType dtype, const Random& kind, R
 
 void check_descriptor(const Descriptor& descriptor) {
   Random size(descriptor.id);
+  const std::int64_t first_dtype = size.between(0, kinds_per_round);
   int attempt = 0;
   for (int number = 0; number < kinds_per_round * rounds(); ++number) {
     for (int tries = 0;; ++tries) {
       REQUIRE_MESSAGE(tries < max_attempts, "no job that this test draws matches ", descriptor.id);
-      const DType dtype = descriptor.dtypes.at((number + tries / 1000) % descriptor.dtypes.size());
+      const DType dtype = descriptor.dtypes.at((first_dtype + number + tries / 1000) % descriptor.dtypes.size());
       const Random kind(descriptor.id, ++attempt);
       Random sizes = kind;
       if (!constants_of(draw(descriptor, dtype, kind, Shape::tiles, sizes).job)) continue;
-      check_kind(descriptor, dtype, kind, size);
+      check_kind(descriptor, dtype, kind, number % 3 == 1, size);
       break;
     }
   }

@@ -12,6 +12,33 @@ std::int64_t scaled(std::int64_t length, double scale) {
   return std::max<std::int64_t>(std::llround(static_cast<double>(length) * scale), 1);
 }
 
+void add_shuffle(Draft& draft, Random& random) {
+  const auto [batch, channels, depth, height, width] = draft.extents().values;
+  const std::int64_t block = random.pick({2, 2, 3});
+  if (channels % (block * block * (draft.dtype() == DType::u32 ? 4 : 1)) == 0) {
+    draft.shuffle("depth_to_space", block);
+  } else if (width % block == 0 && height % block == 0) {
+    draft.shuffle("space_to_depth", block);
+  } else {
+    draft.rearrange();
+  }
+}
+
+void add_any_step(Draft& draft, Random& random, bool may_shuffle) {
+  const auto scale = [&] { return random.pick({1.0, random.real(0.15, 1), random.real(0.5, 2)}); };
+  switch (random.between(0, 11)) {
+    case 0: return draft.blur(random.pick({"blur", "box", "blur_pass"}), random.one_in(4) ? 40 : 6);
+    case 1: return draft.resize(random.pick({"resize", "resize_bilinear"}), {scale(), scale()});
+    case 2: return draft.resize("resize", {scale(), scale(), draft.extents()[Axis::z] > 1 ? scale() : 1});
+    case 3: return may_shuffle ? add_shuffle(draft, random) : draft.rearrange();
+    case 4:
+    case 5: return draft.post_op();
+    case 6: return random.one_in(2) ? draft.activation() : draft.normalize();
+    case 7: return draft.convert();
+    default: return draft.rearrange();
+  }
+}
+
 }  // namespace
 
 DType random_dtype(std::int64_t channels, Random& random) {
@@ -174,8 +201,19 @@ void Draft::sum() { add("sum", {{"scale", kind_.decimal(-0.5, 0.5)}, {"zero_poin
 
 Job Draft::finish(const Form& output) {
   job_.output = view_of(output, extents_, size_);
-  job_.exact_buffers = size_.one_in(2);
   return job_;
+}
+
+Job random_job(Random& random, bool survives_f32) {
+  const Extents extents{{random.pick({1, 1, 2}), random.pick({1, 2, 3, 3, 4, 4, 9, 16}), random.pick({1, 1, 1, 3}),
+                         random.pick({1, 6, 12, 17}), random.pick({1, 6, 18, 23, 48})}};
+  Draft draft(random_form(random_dtype(extents[Axis::c], random), random, true), extents, random, random);
+  for (std::int64_t count = random.between(2, 6); count > 0; --count) {
+    add_any_step(draft, random, !survives_f32 || draft.dtype() != DType::u32);
+  }
+  if (!survives_f32 && random.one_in(6)) draft.sum();
+  const DType dtype = random.one_in(2) ? draft.dtype() : random_dtype(draft.extents()[Axis::c], random);
+  return draft.finish(random_form(dtype, random, false));
 }
 
 }  // namespace kerncat::test

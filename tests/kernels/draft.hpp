@@ -8,14 +8,15 @@ namespace kerncat::test {
 
 /// Builds a valid job from random steps.
 ///
-/// Whatever a kernel may be specialized for is drawn from `kind`, and sizes and positions from `size`. Drafts with equal
-/// `kind`s and other extents therefore share their compiled pipelines, which cost a software device far more than
+/// Whatever a kernel may be specialized for is drawn from `kind`, and sizes and positions from `size`. Drafts with
+/// equal `kind`s and other extents therefore share their compiled pipelines, which cost a software device far more than
 /// running them does.
 class Draft {
  public:
   Draft(const Form& form, const Extents& extents, Random& kind, Random& size);
 
   [[nodiscard]] const Extents& extents() const { return extents_; }
+  [[nodiscard]] DType dtype() const { return dtype_; }
 
   /// Whether a step follows a tool's integer arithmetic, which the reference does not model.
   [[nodiscard]] bool has_tool_bits() const { return has_tool_bits_; }
@@ -64,5 +65,9 @@ class Draft {
 
 /// Any dtype that can hold this many channels.
 [[nodiscard]] DType random_dtype(std::int64_t channels, Random& random);
+
+/// Two to six steps of any kind on a small array. If it `survives_f32`, no step depends on its input's dtype or on what
+/// the output held, so that the steps can also run one by one through arrays of f32.
+[[nodiscard]] Job random_job(Random& random, bool survives_f32);
 
 }  // namespace kerncat::test

@@ -31,7 +31,7 @@ std::pair<double, double> range_of(DType dtype) {
   }
 }
 
-/// What an output holds before the launch: noise, and between the gaps numbers that `sum` can use.
+/// What an output holds before the launch: noise, but in its elements numbers that `sum` can use.
 HostTensor poisoned(const View& view) {
   Random random("poison");
   HostTensor tensor{Bytes(view.bytes().end), view};
@@ -69,6 +69,12 @@ HostTensor held_by(const Job& job, const std::vector<HostTensor>& inputs) {
   return job.in_place ? HostTensor{inputs.front().bytes, job.output} : poisoned(job.output);
 }
 
+Server& server_for(const Job& job) {
+  if (job.exact_buffers || wants_validation(/*software=*/false)) return shared_server();
+  static auto* const unvalidated = new Server({.device = device_name()});  // Never destroyed, as the shared one.
+  return *unvalidated;
+}
+
 }  // namespace
 
 Pipeline pipeline_of(std::initializer_list<std::string_view> steps) {
@@ -96,7 +102,7 @@ Program plan_of(const Job& job, const DeviceProfile& profile) {
   return plan(builtin_catalog(), job.steps, {job.inputs, job.output, job.demands}, profile);
 }
 
-Program plan_of(const Job& job) { return plan_of(job, shared_server().profile()); }
+Program plan_of(const Job& job) { return plan_of(job, server_for(job).profile()); }
 
 bool uses(const Program& program, std::string_view descriptor) {
   return program && std::ranges::any_of(program.stages, [&](const Stage& stage) {
@@ -133,8 +139,8 @@ HostTensor tensor_of(const View& view, const std::vector<double>& values) {
 }
 
 HostTensor random_tensor(const View& view, Random& random, DType narrowed_to) {
-  const bool narrows =
-      !is_floating(narrowed_to) && (is_floating(view.dtype) || range_of(narrowed_to).second < range_of(view.dtype).second);
+  const bool narrows = !is_floating(narrowed_to) &&
+                       (is_floating(view.dtype) || range_of(narrowed_to).second < range_of(view.dtype).second);
   const std::pair range = range_of(narrows ? narrowed_to : view.dtype);
   const std::int64_t alpha_channel = view.straight_alpha ? channel_extents(view)[Axis::c] - 1 : -1;
   return tensor_of(view, [&](const Extents& index) {
@@ -160,7 +166,7 @@ std::vector<double> values_of(const HostTensor& tensor) {
 }
 
 HostTensor launch(const Job& job, const std::vector<HostTensor>& inputs) {
-  Server& server = shared_server();
+  Server& server = server_for(job);
   const std::int64_t guard = job.exact_buffers ? 0 : guard_size;
   const HostTensor before = guarded(held_by(job, inputs), guard);
   Signature signature{.output = before.view, .demands = job.demands};

@@ -20,8 +20,9 @@ struct Job {
   View output;
   Demands demands;
 
-  /// Buffers end where their views do, so that the validation layer sees any access past them. Otherwise they have 64
-  /// bytes of poison on each side.
+  /// Buffers end where their views do, and the validation layer reports any access past them. Otherwise they have 64
+  /// bytes of poison on each side, and the layer, which makes a kernel ten times slower to compile, is on only with
+  /// KERNCAT_TEST_VALIDATION=1.
   bool exact_buffers = false;
   bool in_place = false;  ///< The output is in the first input's buffer.
 };

@@ -134,6 +134,8 @@ class Images(ProgramTest):
     def test_a_claim_of_too_many_pixels_is_refused(self) -> None:
         (self.folder / "a.png").write_bytes(rgb_png(100_000, 100_000, 8, False, []))
         self.refuses(1, "100000x100000 pixels, and the limit is 1073741824", "a.png", "b.png")
+        (self.folder / "a.png").write_bytes(rgb_png(1 << 30, 1, 16, False, []))
+        self.refuses(1, "16777216 in a row", "a.png", "b.png")
         file = (self.folder / self.picture("a.jpg")).read_bytes()
         (self.folder / "a.jpg").write_bytes(
             file.replace(struct.pack(">BHH", 8, 19, 23), struct.pack(">BHH", 8, 65000, 65000))

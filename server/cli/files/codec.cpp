@@ -45,8 +45,9 @@ void ErrorTrap::raise() const {
 }
 
 void Raster::check_size(std::int64_t width, std::int64_t height) {
-  if (width * height <= max_pixels) return;
-  fail(ErrorCode::invalid_file, "it claims {}x{} pixels, and the limit is {}", width, height, max_pixels);
+  if (width * height <= max_pixels && width <= max_width) return;
+  fail(ErrorCode::invalid_file, "it claims {}x{} pixels, and the limit is {} in all and {} in a row", width, height,
+       max_pixels, max_width);
 }
 
 Raster::Raster(DType dtype, std::int64_t width, std::int64_t height, int channels) {

@@ -35,7 +35,7 @@ class ErrorTrap {
 /// A picture that grows as its rows are decoded, so a small file that claims a large size touches little memory.
 class Raster {
  public:
-  /// Throws past `max_pixels`.
+  /// Throws past `max_pixels` or `max_width`.
   static void check_size(std::int64_t width, std::int64_t height);
 
   Raster(DType dtype, std::int64_t width, std::int64_t height, int channels);

@@ -8,8 +8,9 @@
 
 namespace kerncat::files {
 
-/// The most pixels that a PNG or JPEG file may claim.
+/// The most pixels that a PNG or JPEG file may claim: in all, and in a row, which libpng clears before it has any data.
 inline constexpr std::int64_t max_pixels = std::int64_t{1} << 30;
+inline constexpr std::int64_t max_width = std::int64_t{1} << 24;
 
 /// What a file holds.
 struct Image {

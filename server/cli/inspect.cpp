@@ -116,12 +116,13 @@ void print_stage(const Stage& stage, std::size_t number) {
 
 void list_descriptors(const Catalog& catalog, const ListOptions& options, bool json) {
   const Operation* only = options.operation.empty() ? nullptr : &operation_named(catalog, options.operation);
-  const auto dtype = options.dtype.empty() ? std::nullopt : std::optional(parse_dtype(options.dtype));
+  std::vector<DType> dtypes(all_dtypes.begin(), all_dtypes.end());
+  if (!options.dtype.empty()) dtypes = {parse_dtype(options.dtype)};
   Descriptors listed;
   for (const auto& operation : catalog.operations()) {
     if (only != nullptr && operation.get() != only) continue;
     for (const auto& descriptor : catalog.implementations(operation->id())) {
-      if (!dtype || std::ranges::count(descriptor->dtypes, *dtype) != 0) listed.push_back(descriptor);
+      if (std::ranges::find_first_of(dtypes, descriptor->dtypes) != dtypes.end()) listed.push_back(descriptor);
     }
   }
   if (!json) return print(descriptor_table(listed));

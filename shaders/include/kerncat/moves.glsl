@@ -39,7 +39,8 @@ Position source_of(Position at) {
   uvec4 p = uvec4(clamp(ivec4(ivec3(at.x, at.y, at.z) + origin, MOVE == COPY ? source_channel(at.c) : at.c), ivec4(0), ivec4(size) - 1));
 
   if (MOVE == DEPTH_TO_SPACE) {
-    uint cell = p.y % BLOCK * BLOCK + p.x % BLOCK;
+    // A row of padding keeps its place in the block, so that rows a block apart always read the same channels.
+    uint cell = (uint(at.y + origin.y) + 0x80000000u / BLOCK * BLOCK) % BLOCK * BLOCK + p.x % BLOCK;
     p = uvec4(p.xy / BLOCK, p.z, CHANNEL_MAJOR ? (p.w / UNIT * AREA + cell) * UNIT + p.w % UNIT : cell * size.w + p.w);
   } else if (MOVE == SPACE_TO_DEPTH) {
     uint cell = CHANNEL_MAJOR ? p.w / UNIT % AREA : p.w / uint(src.channels);

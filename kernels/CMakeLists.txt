@@ -16,6 +16,7 @@ kerncat_add_library(kerncat_kernels
   pipeline.cpp
   post_ops.cpp
   program.cpp
+  queries.cpp
   row_stream.cpp
   schedule.cpp
   splits.cpp

@@ -17,8 +17,6 @@ using Names = std::initializer_list<std::string_view>;
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 7> tool_names{"", "pillow", "pillow12", "opencv", "torch", "onnx", "onednn"};
-constexpr std::array<std::string_view, 7> filter_names{"nearest", "linear", "cubic",  "lanczos",
-                                                       "area",    "box",    "hamming"};
 constexpr std::array<std::string_view, 4> rounding_names{"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"};
 constexpr std::array<std::string_view, 7> coordinates_names{
     "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",

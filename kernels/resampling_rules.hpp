@@ -1,13 +1,18 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
 #include "kerncat/operation.hpp"
+#include "kerncat/options.hpp"
 
 namespace kerncat {
 
+inline constexpr std::array<std::string_view, 7> filter_names{"nearest", "linear", "cubic",  "lanczos",
+                                                              "area",    "box",    "hamming"};
+
 enum class Tool : std::uint8_t { none, pillow, pillow12, opencv, torch, onnx, onednn };
-enum class Filter : std::uint8_t { nearest, linear, cubic, lanczos, area, box, hamming };
 enum class Rounding : std::uint8_t { round_prefer_floor, round_prefer_ceil, floor, ceil };
 enum class Coordinates : std::uint8_t {
   half_pixel,

@@ -1,0 +1,10 @@
+#pragma once
+
+// All of kerncat that needs no device: catalogs, queries, matching and planning. Link kerncat_kernels.
+
+#include "kerncat/builtin.hpp"
+#include "kerncat/error.hpp"
+#include "kerncat/match.hpp"
+#include "kerncat/pipeline.hpp"
+#include "kerncat/program.hpp"
+#include "kerncat/queries.hpp"

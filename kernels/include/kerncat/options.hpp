@@ -1,0 +1,86 @@
+#pragma once
+
+// The keys of the built-in steps, as C++ types. An option that is not set is left out of the step, so it takes the
+// operation's default. docs/operations/ says what each means.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "kerncat/dtype.hpp"
+#include "kerncat/layout.hpp"
+#include "kerncat/value.hpp"
+
+namespace kerncat {
+
+/// Width first, as in `{640, 360}`. An axis that is left out keeps its length.
+struct Size {
+  std::int64_t width = 0;
+  std::optional<std::int64_t> height;
+  std::optional<std::int64_t> depth;
+};
+
+enum class Filter : std::uint8_t { nearest, linear, cubic, lanczos, area, box, hamming };
+enum class Like : std::uint8_t { pillow, pillow12, opencv, torch, onnx, onednn };
+enum class Border : std::uint8_t { reflect101, reflect, replicate, wrap, constant };
+enum class Channels : std::uint8_t { rgb, bgr, rgba, bgra };
+
+/// Where a pixel's channels go in a square of pixels: `dcr` as in TensorFlow, `crd` as in PyTorch.
+enum class DepthOrder : std::uint8_t { dcr, crd };
+
+struct ResizeOptions {
+  std::optional<Filter> filter;
+  std::optional<bool> antialias;
+  std::optional<Like> like;
+  Values more;  ///< Any other keys of the step, as in `{{"coordinates", "align_corners"}}`.
+};
+
+struct LetterboxOptions {
+  std::optional<Filter> filter;
+  std::optional<bool> antialias;
+  std::optional<Like> like;
+  std::vector<double> fill;  ///< One value, or one for each channel.
+  Values more;
+};
+
+struct BlurOptions {
+  std::optional<double> sigma;
+  std::optional<std::int64_t> radius;
+  std::optional<Axis> axis;  ///< Both x and y if it is not set.
+  std::optional<Border> border;
+  std::optional<double> fill;
+  std::optional<Like> like;
+  Values more;
+};
+
+struct BoxOptions {
+  std::optional<std::int64_t> radius;
+  std::optional<Axis> axis;  ///< Both x and y if it is not set.
+  std::optional<Border> border;
+  std::optional<double> fill;
+  std::optional<Like> like;
+  Values more;
+};
+
+struct BlurPassOptions {
+  std::optional<std::int64_t> radius;
+  std::optional<Axis> axis;
+  std::vector<double> taps;
+};
+
+/// Where a crop starts in the image, or the image on a padded canvas. An axis that is not set is centred.
+struct PlacementOptions {
+  std::optional<std::int64_t> x;
+  std::optional<std::int64_t> y;
+  std::optional<std::int64_t> z;
+  std::vector<double> fill;  ///< What lies outside the image: one value, or one for each channel.
+};
+
+struct ConvertOptions {
+  std::optional<DType> dtype;
+  std::optional<Layout> layout;
+  std::optional<Channels> channels;
+  std::optional<double> scale;
+};
+
+}  // namespace kerncat

@@ -1,0 +1,33 @@
+# A program, example-<name>, that CTest runs. What it prints must match `output`.
+function(kerncat_add_example name source library output)
+  add_executable(example-${name} ${source})
+  target_link_libraries(example-${name} PRIVATE ${library})
+  kerncat_configure(example-${name})
+  add_test(NAME example-${name} COMMAND example-${name})
+  set_tests_properties(example-${name} PROPERTIES PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+
+# Joins the C++ blocks of a page into <name>.cpp, between `before` and `after`.
+function(kerncat_extract_example name page before after)
+  set(path ${kerncat_SOURCE_DIR}/${page})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} text)
+  set(code "")
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    string(APPEND code "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_2}")
+  endwhile()
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@before@@code@@after@" @ONLY)
+endfunction()
+
+kerncat_extract_example(readme README.md "" "")
+kerncat_add_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp kerncat_server "^f16:nchw:1x3x224x224\n$")
+
+kerncat_extract_example(api docs/api.md
+  "#include <iostream>\n#include <kerncat/kerncat.hpp>\nusing namespace kerncat;\nint main() {\n" "}\n")
+kerncat_add_example(api ${CMAKE_CURRENT_BINARY_DIR}/api.cpp kerncat_server "dispatch 1: .*\nblur: sigma [^\n]*\n$")
+
+kerncat_add_example(query query.cpp kerncat_kernels "core/blur_pass.tile")
+add_test(NAME example-query-links-no-vulkan
+         COMMAND ${CMAKE_COMMAND} -DWITH=$<TARGET_FILE:example-readme> -DWITHOUT=$<TARGET_FILE:example-query>
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/links.cmake)

@@ -24,6 +24,12 @@ std::map<std::string, std::string> operation_pages() {
 
 bool has(const std::string& page, const std::string& text) { return page.find(text) != std::string::npos; }
 
+/// A step that takes a key of `resize` as it is may leave it to that page.
+bool refers_to_resize(const std::string& page, const Parameter& key) {
+  const Parameter* shared = builtin_catalog().find_operation("resize")->find_parameter(key.name);
+  return shared != nullptr && shared->help == key.help && has(page, "(resize.md");
+}
+
 TEST_CASE("the index links every operation page") {
   const auto pages = operation_pages();
   for (const auto& page : pages) {
@@ -46,7 +52,7 @@ TEST_CASE("every step is in the index, and the page that it links names every ke
 
     CHECK((page.starts_with("# " + operation->name) || has(page, "`" + operation->name + "`")));
     for (const Parameter& key : operation->parameters) {
-      CHECK_MESSAGE((key.derived || has(page, "`" + key.name + "`")), key.name);
+      CHECK_MESSAGE((key.derived || has(page, "`" + key.name + "`") || refers_to_resize(page, key)), key.name);
     }
   }
 }

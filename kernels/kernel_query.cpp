@@ -100,7 +100,9 @@ bool describe(Query& query, const Foreign& foreign) {
 
 /// Makes a copy's rows as long as they can be, by joining axes that follow on from them in both views.
 void join_rows(View& src, View& dst, const PostOpChain& chain) {
-  if (src.lanes() == 0 || src.lanes() != dst.lanes() || src.layout.block() != dst.layout.block()) return;
+  if (src.lanes() == 0 || dst.lanes() == 0) return;
+  const bool are_alike = src.lanes() == dst.lanes() && src.layout.block() == dst.layout.block();
+  if (!are_alike && dst.lanes() > 1) return;  // The kernel for that shares its work between rows.
   for (const Axis axis : {Axis::y, Axis::z, Axis::c, Axis::n}) {
     const auto follows_on = [&](const View& view) {
       return view.stride(axis) == view.extent(Axis::x) * view.lanes() * size_of(view.dtype);
@@ -141,7 +143,7 @@ Query query_of(Kernel kernel, Operand dst) {
   const bool uses_alpha = kernel.premultiplies || kernel.restores;
   if (uses_alpha) query.fused.emplace_back("alpha");
   query.facts["alpha"] = std::int64_t{(kernel.premultiplies ? 1 : 0) | (kernel.restores ? 2 : 0)};
-  query.facts["verbatim"] = std::int64_t{kernel.only_moves() && from == to && chain.only_pads()};
+  query.facts["verbatim"] = std::int64_t{kernel.only_moves() && !uses_alpha && from == to && chain.only_pads()};
   query.facts["in_range"] =
       std::int64_t{keeps_range && !uses_alpha && chain.empty() && from == to && (to == DType::u8 || to == DType::u16)};
   for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {
@@ -150,6 +152,10 @@ Query query_of(Kernel kernel, Operand dst) {
   const bool is_whole =
       kernel.origin == Extents{} && kernel.result.element_count() == kernel.source.view.unpacked().element_count();
   if ((kernel.is<Shuffle>() && !is_whole) || (kernel.is<Copy>() && chain.pads())) query.fused.emplace_back("window");
+
+  const View turned = kernel.source.view.unpacked().transposed(Axis::x, Axis::y);
+  query.facts["column_lanes"] = turned.lanes();
+  query.facts["column_alignment"] = std::int64_t{turned.row_alignment()};
 
   std::int64_t swizzle = 0;
   for (const int channel : kernel.channels | std::views::reverse) swizzle = swizzle << 4 | (8 + channel);

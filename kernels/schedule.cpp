@@ -41,7 +41,8 @@ class Scheduler {
     const Route in_passes = route(passes, held, output);
     const Route plain = route(with_plain_rows(must_split ? passes : Parts{kernel}, dst), held, output);
     const Route plain_passes = route(with_plain_rows(passes, dst), held, output);
-    for (const Route* other : {&plain, &in_passes, &plain_passes}) {
+    const Route turned = route(split_by_turning(kernel, dst), held, output);
+    for (const Route* other : {&plain, &in_passes, &plain_passes, &turned}) {
       if (other->is_tuned) return instead_of(whole, *other);
     }
     if (!whole.is_resolved && plain.is_resolved) return instead_of(whole, plain);

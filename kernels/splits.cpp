@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kerncat/internal/integer.hpp"
 #include "tables.hpp"
 
 namespace kerncat {
@@ -12,6 +13,13 @@ namespace {
 Layout layout_like(const View& view) {
   if (view.lanes() > 1 && view.layout.block() == 1) return Layout::ndhwc;
   return Layout::ncdhw.blocked_by(view.layout.block());
+}
+
+/// A planar array whose rows start at multiples of 16 bytes.
+View with_aligned_rows(DType dtype, Extents extents) {
+  const std::int64_t width = extents[Axis::x];
+  extents[Axis::x] = round_up(width, 16 / size_of(dtype));
+  return View::with_extents(dtype, Layout::ncdhw, extents).cropped(Axis::x, 0, width);
 }
 
 /// Moves the post-ops to a new last kernel.
@@ -134,6 +142,43 @@ Parts with_plain_rows(Parts parts, const View& dst) {
     PostOpChain chain = parts.back().chain;
     chain.leave_rounding_to_store(dst.dtype);
     hand_on(parts, is_foreign ? source.dtype : chain.empty() ? dst.dtype : DType::f32, layout);
+  }
+  return parts;
+}
+
+Parts split_by_turning(const Kernel& kernel, const View& dst) {
+  const auto* blur = std::get_if<Blur>(&kernel.core);
+  // The second pass cannot tell colour from alpha, as a border that is premultiplied would need.
+  if (blur == nullptr || (kernel.premultiplies && blur->border == "constant" && blur->fill != 0)) return {kernel};
+  const auto pass_along = [&](char axis) {
+    const bool is_blurred = blur->axis.find(axis) != std::string::npos;
+    return Blur{.weights = is_blurred ? blur->weights : std::vector{1.0}, .axis = "x", .border = blur->border, .fill = blur->fill};
+  };
+
+  Parts parts{kernel};
+  const View source = kernel.source.view.unpacked();
+  if (source.lanes() == 0 || (kernel.premultiplies && source.lanes() != source.extent(Axis::c))) {
+    parts = with_plain_rows(parts, View::with_extents(dst.dtype, Layout::ndhwc, dst.extents()));
+  }
+  Kernel& first = parts.back();
+  first.source.view = first.source.view.unpacked().transposed(Axis::x, Axis::y);
+  first.core = pass_along('y');
+  first.restores = false;
+  first.chain = {};
+  first.result = with_aligned_rows(DType::f32, first.source.view.extents());
+
+  Kernel second = kernel_after(first, {});
+  second.source.view = second.source.view.transposed(Axis::x, Axis::y);
+  second.core = pass_along('x');
+  second.chain = kernel.chain;
+  second.result = kernel.result;
+  second.steps = kernel.steps;
+  parts.push_back(std::move(second));
+  if (dst.lanes() != 1 || dst.element_alignment() != size_of(dst.dtype) || kernel.restores) {
+    const DType between = kernel.chain.empty() && !kernel.restores ? dst.dtype : DType::f32;
+    hand_on(parts, between, Layout::ncdhw);
+    parts.back().source.view = parts[parts.size() - 2].result = with_aligned_rows(between, dst.extents());
+    parts.back().restores = kernel.restores;
   }
   return parts;
 }

@@ -16,6 +16,9 @@ using Parts = std::vector<Kernel>;
 /// Adds copies before and after, where needed, so that the cores work between gapless rows of one layout.
 [[nodiscard]] Parts with_plain_rows(Parts parts, const View& dst);
 
+/// A blur as two passes along x that each turn the image, which suits any radius; any other kernel as it is.
+[[nodiscard]] Parts split_by_turning(const Kernel& kernel, const View& dst);
+
 /// The taps that a kernel visits in all, when it visits every tap of each window.
 [[nodiscard]] double tap_visits(const Kernel& kernel);
 

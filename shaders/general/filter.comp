@@ -2,7 +2,6 @@
 // Any separable filter on any view: the kernel that makes every blur and resize run. A thread owns one output element
 // and visits each tap of its window. A dispatch visits at most TAPS_PER_PASS of them, since some drivers end long
 // loops, and leaves its sums in scratch memory for the next.
-#define KERNCAT_ONE_ELEMENT_RUNS
 #include "kerncat/operands.glsl"
 #include "kerncat/taps.glsl"
 

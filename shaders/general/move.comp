@@ -1,6 +1,5 @@
 #version 460
 // Any copy, conversion, nearest resize or depth shuffle, on any view. A thread owns one output element.
-#define KERNCAT_ONE_ELEMENT_RUNS
 #include "kerncat/moves.glsl"
 
 void main() {

@@ -2,6 +2,7 @@
 // Moves from any source strides into gapless rows. A thread owns one run in each of ROWS rows and PLANES planes.
 // The rows are chosen so that they share the run's pattern of source addresses, which is therefore worked out once.
 #include "kerncat/moves.glsl"
+#include "kerncat/sums.glsl"
 
 layout(constant_id = 35) const int ROWS = 8;
 layout(constant_id = 36) const int PLANES = 1;
@@ -49,7 +50,13 @@ void main() {
     [[unroll]] for (int j = 0; j < BATCH * PLANES; ++j) {
       uint bits[RUN];
       [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[(j * RUN + e) / GROUP], SRC_SIZE, e % GROUP);
-      if (r + j / PLANES < rows) store_moved(in_plane(below(run, (r + j / PLANES) * ROW_STEP), j % PLANES), bits);
+      if (r + j / PLANES >= rows) continue;
+      Run target = in_plane(below(run, (r + j / PLANES) * ROW_STEP), j % PLANES);
+      if (RESTORES) {
+        store_sums(target, bits);  // The last step of a filter, whose sums are f32.
+      } else {
+        store_moved(target, bits);
+      }
     }
   }
 }

@@ -1,40 +1,35 @@
 #version 460
-// Elementwise work on rows that are laid out alike in the source and the output. A thread owns BATCH runs of one row,
-// a workgroup's width apart, and loads them all before it stores any, so it is safe in place.
+// Elementwise work on rows that are laid out alike in the source and the output, or on interleaved rows that become
+// PLANES planes. A thread owns one run in each plane and loads them all before it stores any, so it is safe in place.
 #include "kerncat/operands.glsl"
 
 layout(push_constant) uniform Push { Operands io; };
 
 #include "kerncat/kernel.glsl"
 
-layout(constant_id = 32) const int BATCH = 2;
-
-// Threads side by side on a row. Fewer than a workgroup, where rows are short.
-layout(constant_id = 33) const int TEAM = 128;
+layout(constant_id = 32) const int PLANES = 1;
 
 void main() {
-  int length = dst_row_length(), column;
+  int column;
   Position row;
-  if (!locate_piece(thread_index() / TEAM, DST_LANES, column, row)) return;
-  int first = (column * TEAM * BATCH + int(gl_LocalInvocationID.x % TEAM)) * RUN;
-  Address source = src_address(row);
+  if (!locate_piece(thread_index(), DST_LANES * PLANES, column, row)) return;
+  int first = column * RUN * PLANES, left = src_row_length() - first;
+  Address source = advance(src_address(row), first, SRC_SIZE);
 
-  uvec4 packets[BATCH];
-  if (first + (BATCH - 1) * TEAM * RUN + RUN <= length) {
-    [[unroll]] for (int b = 0; b < BATCH; ++b) {
-      packets[b] = load_packet(advance(source, first + b * TEAM * RUN, SRC_SIZE), RUN * SRC_SIZE, SRC_ALIGNMENT);
-    }
+  uvec4 packets[PLANES];
+  if (left >= RUN * PLANES) {
+    [[unroll]] for (int p = 0; p < PLANES; ++p) packets[p] = load_packet(source + p * RUN * SRC_SIZE, RUN * SRC_SIZE, SRC_ALIGNMENT);
   } else {
-    [[unroll]] for (int b = 0; b < BATCH; ++b) {
-      int start = min(first + b * TEAM * RUN, length - 1);
-      packets[b] = load_packet_or_tail(advance(source, start, SRC_SIZE), SRC_SIZE, SRC_ALIGNMENT, RUN, length - start);
+    [[unroll]] for (int p = 0; p < PLANES; ++p) {
+      int start = min(p * RUN, left - 1);
+      packets[p] = load_packet_tail(source + start * SRC_SIZE, SRC_SIZE, SRC_ALIGNMENT, RUN, left - start);
     }
   }
 
-  [[unroll]] for (int b = 0; b < BATCH; ++b) {
+  Run run = run_at(row, column * RUN);
+  [[unroll]] for (int p = 0; p < PLANES; ++p) {
     uint bits[RUN];
-    [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[b], SRC_SIZE, e);
-    int start = first + b * TEAM * RUN;
-    if (start < length) store_moved(run_at(row, start), bits);
+    [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[(e * PLANES + p) / RUN], SRC_SIZE, (e * PLANES + p) % RUN);
+    store_moved(in_plane(run, p), bits);
   }
 }

@@ -106,6 +106,8 @@ void main() {
   if (!locate_piece(thread_index(), DST_LANES * PLANES, column, row)) return;
   row.y *= strip_rows;
   Run run = run_at(row, column * RUN);
+  int last = min(row.y + strip_rows, dst.height) - 1;
+  uint touched = touch_post_operand(row, run.start, last + 1 - row.y);
   find_columns(run);
   int z = TAPS_Z > 0 ? first_tap(z_taps, dst.depth, row.z) : row.z;
   [[unroll]] for (int s = 0; s < TAPS_Z; ++s) z_weights[s] = weight(z_taps, TAPS_Z, row.z, s);
@@ -113,9 +115,9 @@ void main() {
 
   // `top` is the source row at the top of the window, and `first` is where the next output's taps start.
   const int KEPT = TAPS_Y - 1;
-  int last = min(row.y + strip_rows, dst.height) - 1;
   int first = first_tap(y_taps, dst.height, row.y), top = first;
   [[unroll]] for (int j = 0; j < KEPT; ++j) filter_row(image, top + j, j);
+  if (touched > 0u && strip_rows == 0) return;  // Never, but the compiler cannot know.
   [[dont_unroll]] for (; first != FINISHED; top += BATCH) {
     [[unroll]] for (int j = KEPT; j < KEPT + BATCH; ++j) filter_row(image, top + j, j);
 

@@ -110,6 +110,19 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
   }
 }
 
+// Brings `rows` rows of a run's first tensor into the cache together. A kernel that stores row by row would otherwise
+// wait for each in turn. The caller must seem to use the result, or the loads are dropped.
+uint touch_post_operand(Position row, int start, int rows) {
+  if (TENSOR_0 >> 24 == 0u) return 0u;
+  const int MOST_ROWS = 8;
+  int dtype = int(TENSOR_0 & 255u), size = SIZE_OF(dtype);
+  View view = io.parameters.post_operands[0];
+  Address address = advance(io.post_operands[0] + offset_of(view, DST_BLOCK, size, row), start, size);
+  uint bits = 0u;
+  [[unroll]] for (int i = 0; i < MOST_ROWS; ++i) bits |= load_element(address + min(i, rows - 1) * view.stride_y, 1, 1);
+  return bits;
+}
+
 // Runs the chain on the run that starts `start` elements into `row` and `left` elements before its end.
 // Returns a bit for each element that padding replaced.
 uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) {

@@ -42,29 +42,41 @@ Run in_plane(Run run, int plane) {
   return run;
 }
 
-// Stores the elements whose bit is set, one by one.
-void store_elements(Address address, uvec4 packet, uint mask) {
+// The first `count` elements, one by one.
+void store_elements(Address address, uvec4 packet, int count) {
   [[unroll]] for (int e = 0; e < RUN; ++e) {
-    if ((mask >> e & 1u) == 0u) continue;
-    store_element(address + e * DST_SIZE, DST_SIZE, DST_ALIGNMENT, element_of(packet, DST_SIZE, e));
+    if (e < count) store_element(address + e * DST_SIZE, DST_SIZE, DST_ALIGNMENT, element_of(packet, DST_SIZE, e));
   }
 }
 
-// A run of whole three-channel pixels, as three packets where they are aligned.
-void store_triples(Run run, uvec4 packet) {
-  const int THIRD = RUN_BYTES / 3;
-  if (DST_ALIGNMENT < THIRD || (RUN > 3 && run.left < RUN)) {
-    store_elements(run.address, packet, (1u << min(run.left, RUN)) - 1u);
-    return;
-  }
-  [[unroll]] for (int i = 0; i < 3; ++i) store_packet(run.address + i * THIRD, THIRD, uvec4(element_of(packet, THIRD, i)));
+// Whole words to an address that is any multiple of an element: the aligned words among them, and what is left at each
+// end. The cache merges the pieces, so this beats trading bytes with a neighbouring thread.
+void store_skewed(Address address, uvec4 packet) {
+  const int WORDS = RUN_BYTES / 4;
+  uint head = DST_ALIGNMENT >= 4 ? 0u : -uint(address) & (DST_SIZE == 1 ? 3u : 2u);
+  Address word = address + int64_t(head);
+  if ((head & 1u) != 0u) store_packet(address, 1, packet);
+  if ((head & 2u) != 0u) store_packet(word - 2, 2, packet >> 8u * (head & 1u));
+  [[unroll]] for (int i = 0; i < WORDS - 1; ++i) AT(Bytes4, word + 4 * i) = funnel(packet[i], packet[i + 1], 8u * head);
+
+  uint tail = 4u - head, last = packet[max(WORDS - 1, 0)];
+  if (head == 0u) AT(Bytes4, word + 4 * (WORDS - 1)) = last;
+  if ((tail & 2u) != 0u) store_packet(word + 4 * (WORDS - 1), 2, uvec4(last >> 8u * head));
+  if ((tail & 1u) != 0u) store_packet(address + (RUN_BYTES - 1), 1, uvec4(last >> 24));
 }
 
-#ifdef KERNCAT_ONE_ELEMENT_RUNS
-uint store_joined(Run run, uvec4 packet) { return 1u; }
-#else
-#include "kerncat/store_joined.glsl"
-#endif
+void store_run(Run run, uvec4 packet) {
+  const int PIECE = RUN_BYTES & -RUN_BYTES;  // A third of a run of three-channel pixels, and all of any other.
+  if (RUN > 1 && run.left < RUN || DST_ALIGNMENT < PIECE && (PIECE < 4 || DST_ALIGNMENT < DST_SIZE)) {
+    store_elements(run.address, packet, run.left);
+  } else if (DST_ALIGNMENT < PIECE) {
+    store_skewed(run.address, packet);
+  } else if (PIECE == RUN_BYTES) {
+    store_packet(run.address, RUN_BYTES, packet);
+  } else {
+    [[unroll]] for (int i = 0; i < 3; ++i) store_packet(run.address + i * PIECE, PIECE, uvec4(element_of(packet, PIECE, i)));
+  }
+}
 
 void store_bits(Run run, uint bits[RUN]) {
   uvec4 packet = uvec4(0);
@@ -72,16 +84,7 @@ void store_bits(Run run, uint bits[RUN]) {
     bool is_padding_lane = DST_BLOCK > 1 && position_in(run.row, run.start + e).c >= dst.channels;
     set_element(packet, DST_SIZE, e, is_padding_lane ? 0u : bits[e]);
   }
-  if (RUN_BYTES % 3 == 0) {
-    store_triples(run, packet);
-  } else if (DST_ALIGNMENT < RUN_BYTES) {
-    uint unwritten = RUN_BYTES >= 4 && RUN > 1 ? store_joined(run, packet) : (1u << min(run.left, RUN)) - 1u;
-    if (unwritten != 0u) store_elements(run.address, packet, unwritten);
-  } else if (RUN == 1 || run.left >= RUN) {
-    store_packet(run.address, RUN_BYTES, packet);
-  } else {
-    store_elements(run.address, packet, (1u << run.left) - 1u);
-  }
+  store_run(run, packet);
 }
 
 void store_values(Run run, float values[RUN]) {

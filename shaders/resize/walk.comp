@@ -24,6 +24,9 @@ layout(constant_id = 36) const int GROUP = 1;
 
 layout(constant_id = 37) const int BATCH = 1;  // Up to 4.
 
+// How many neighbouring taps load as one packet, where a group is a whole pixel.
+layout(constant_id = 38) const int PACKED = 1;
+
 const int GROUPS = RUN / GROUP;
 const int SLICES = TAPS_Z > 0 ? TAPS_Z : 1;
 const int PACKETS = PLANES * GROUPS;
@@ -61,12 +64,15 @@ void filter_row(Address image, int y, int window_row) {
     Number totals[GROUP];
     [[unroll]] for (int s = 0; s < SLICES; ++s) {
       Address first = row + s * src.stride_z + offsets[p];
-      uvec4 packets[TAPS_X];
-      [[unroll]] for (int k = 0; k < TAPS_X; ++k) packets[k] = load_packet(first + k * pixel_stride(), GROUP * SRC_SIZE, SRC_ALIGNMENT);
+      uvec4 packets[TAPS_X / PACKED];
+      [[unroll]] for (int k = 0; k < TAPS_X / PACKED; ++k) {
+        const int BYTES = GROUP * SRC_SIZE;
+        packets[k] = load_packet(first + k * PACKED * pixel_stride(), PACKED * BYTES, min(SRC_ALIGNMENT, BYTES & -BYTES));
+      }
       [[unroll]] for (int e = 0; e < GROUP; ++e) {
         Number sum = 0u;
         [[unroll]] for (int k = 0; k < TAPS_X; ++k) {
-          sum = add_tap(sum, x_weights[p % GROUPS * TAPS_X + k], weighted_number_of(packets[k], e));
+          sum = add_tap(sum, x_weights[p % GROUPS * TAPS_X + k], weighted_number_of(packets[k / PACKED], k % PACKED * GROUP + e));
         }
         totals[e] = TAPS_Z > 0 ? add_tap(s > 0 ? totals[e] : 0u, z_weights[s], sum) : sum;
       }

@@ -4,10 +4,7 @@
 #define KERNCAT_ACTIVATIONS
 
 // Keeps NaN, unlike clamp().
-float clip(float x, float low, float high) {
-  float raised = x < low ? low : x;
-  return raised > high ? high : raised;
-}
+float clip(float x, float low, float high) { return is_nan(x) ? x : min(max(x, low), high); }
 
 float logistic(float x) {
   float e = exp(-abs(x));
@@ -67,7 +64,7 @@ float unsigned_power(float x, float exponent) {
 // factor · x^exponent, by way of the power's square root, which overflows only where the result does.
 float power(float x, float exponent, float factor) {
   if (exponent == 0.0) return factor;
-  if (exponent == 1.0) return factor * x;
+  if (exponent == 1.0 || is_nan(x)) return factor * x;
   float root = exponent == 2.0 ? x : unsigned_power(abs(x), 0.5 * exponent);
   precise float result = factor * root * root;
   if (!(x < 0.0)) return result;

@@ -41,6 +41,25 @@ Parameter read_parameter(JsonNode node) {
   return parameter;
 }
 
+/// Appends the parameters that another operation of the file lists, but for those in `except` or already there.
+void take_parameters(JsonNode node, Operation& operation) {
+  node.allow_keys({"operation", "except"});
+  const std::vector<JsonNode> siblings = node.document().root().elements_of("operations");
+  const std::string& name = node.at("operation").text();
+  const auto lender = std::ranges::find(siblings, name, [](JsonNode other) { return other.text_or("name", ""); });
+  if (lender == siblings.end()) node.at("operation").refuse("this file has no operation '{}'", printable(name));
+
+  std::vector<std::string> left_out;
+  if (const auto except = node.find("except")) left_out = except->distinct_texts();
+  for (const JsonNode element : lender->elements_of("parameters")) {
+    Parameter parameter = read_parameter(element);
+    if (std::erase(left_out, parameter.name) > 0 || operation.find_parameter(parameter.name) != nullptr) continue;
+    operation.parameters.push_back(std::move(parameter));
+  }
+  if (!left_out.empty())
+    node.at("except").refuse("{} has no parameter '{}'", printable(name), printable(left_out.front()));
+}
+
 std::vector<std::string> read_operand_names(JsonNode node, std::string_view key, const std::string& absent) {
   const std::optional<JsonNode> list = node.find(key);
   if (!list) return {absent};
@@ -91,8 +110,8 @@ void read_bounds(JsonNode node, std::optional<double>& min, std::optional<double
 }
 
 Operation read_operation(JsonNode node) {
-  node.allow_keys({"name", "version", "category", "summary", "inputs", "outputs", "parameters", "output_extents",
-                   "in_place", "step"});
+  node.allow_keys({"name", "version", "category", "summary", "inputs", "outputs", "parameters", "parameters_from",
+                   "output_extents", "in_place", "step"});
   Operation operation{
       .name = node.at("name").identifier(),
       .category = node.text_or("category", "image"),
@@ -110,6 +129,7 @@ Operation read_operation(JsonNode node) {
     const Parameter& parameter = operation.parameters.emplace_back(read_parameter(element));
     if (!names.insert(parameter.name).second) element.refuse("the parameter '{}' is repeated", parameter.name);
   }
+  if (const auto from = node.find("parameters_from")) take_parameters(*from, operation);
   if (const auto rule = node.find("output_extents")) {
     operation.output_rule = std::make_shared<const OutputRule>(read_output_rule(*rule, operation));
   }

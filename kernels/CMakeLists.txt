@@ -9,20 +9,25 @@ add_custom_command(
 kerncat_add_library(kerncat_kernels
   builtin.cpp
   filter_steps.cpp
+  fuse.cpp
   fusion.cpp
   geometry_steps.cpp
   kernel.cpp
   kernel_query.cpp
+  letterbox.cpp
   pipeline.cpp
   post_ops.cpp
   program.cpp
   queries.cpp
+  ragged.cpp
   row_stream.cpp
   schedule.cpp
   splits.cpp
   step.cpp
   tables.cpp
   value_steps.cpp
+  yuv.cpp
+  yuv_step.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_pack.cpp)
 target_link_libraries(kerncat_kernels PUBLIC kerncat_match)
 

@@ -1,6 +1,7 @@
 // The steps that sum over neighbouring elements.
 #include "blur_taps.hpp"
 #include "fusion.hpp"
+#include "kerncat/internal/fail.hpp"
 
 namespace kerncat {
 namespace {
@@ -14,7 +15,7 @@ void add_blur(Fusion& fusion, const Arguments& arguments) {
                     .weights = std::move(taps.weights),
                     .axis = arguments.text("axis"),
                     .border = is_pass ? "replicate" : arguments.text("border"),
-                    .fill = is_pass ? 0 : arguments.real("fill")},
+                    .fill = is_pass ? 0 : fusion.as_held(arguments.real("fill"))},
                source.extents(), weights_by_alpha(arguments, source));
   if (!taps.rounds_half_up) return;
   fusion.append({.code = PostOpCode::round_half_up});
@@ -24,7 +25,7 @@ void add_blur(Fusion& fusion, const Arguments& arguments) {
 void add_resize(Fusion& fusion, const Arguments& arguments) {
   const View source = fusion.value();
   Resampling resampling = resampling_of(arguments, source);
-  PostOp pad{.code = PostOpCode::pad, .values = {resampling.fill}};
+  PostOp pad{.code = PostOpCode::pad, .values = {fusion.as_held(resampling.fill)}};
   bool leaves_source = false;
   Extents extents = source.extents();
   for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {
@@ -35,15 +36,39 @@ void add_resize(Fusion& fusion, const Arguments& arguments) {
     leaves_source = leaves_source || table.inside_end - table.inside_begin < table.size();
   }
 
-  const bool promises_bits = resampling.arithmetic == Arithmetic::pillow || resampling.arithmetic == Arithmetic::opencv;
-  if (promises_bits) fusion.materialize();
   fusion.begin(Resize{.is_bilinear = arguments.operation() == "resize_bilinear",
                       .tables = std::move(resampling.tables),
                       .arithmetic = resampling.arithmetic,
                       .vertical_first = resampling.vertical_first},
                extents, resampling.weights_by_alpha && resampling.arithmetic != Arithmetic::copy);
-  if (promises_bits) fusion.round();
   if (leaves_source) fusion.append(std::move(pad));
+}
+
+/// The pad is there even for a picture that fills the canvas, so that one pipeline serves every shape.
+void add_letterbox(Fusion& fusion, const Arguments& arguments) {
+  const View source = fusion.value();
+  const std::vector<double>& size = arguments.list("size");
+  if (size.size() != 2) refuse("letterbox: size accepts width x height, such as 640x640");
+  Extents canvas = source.extents();
+  canvas[Axis::x] = static_cast<std::int64_t>(size[0]);
+  canvas[Axis::y] = static_cast<std::int64_t>(size[1]);
+  const auto box = Letterbox::fit(source.extent(Axis::x), source.extent(Axis::y), canvas[Axis::x], canvas[Axis::y]);
+  fusion.note(box);
+  std::vector<double> fill =
+      arguments.has("fill") ? fill_values(fusion, arguments) : std::vector{114 * source.white() / 255};
+
+  Values keys = arguments.values();
+  keys.erase("fill");
+  keys["size"] = std::vector{static_cast<double>(box.width), static_cast<double>(box.height)};
+  if (!arguments.has("like")) keys.try_emplace("antialias", std::int64_t{0});
+  add_resize(fusion, Arguments("letterbox", std::move(keys)));
+
+  Extents start{};
+  start[Axis::x] = -box.left;
+  start[Axis::y] = -box.top;
+  const Extents picture = fusion.value().extents();
+  if (picture == canvas) fusion.append({.code = PostOpCode::pad, .values = fill, .window = {.high = canvas}});
+  fusion.slice(start, canvas, std::move(fill));
 }
 
 }  // namespace
@@ -54,6 +79,8 @@ bool add_filter_step(Fusion& fusion, const Arguments& arguments) {
     add_blur(fusion, arguments);
   } else if (name == "resize" || name == "resize_bilinear") {
     add_resize(fusion, arguments);
+  } else if (name == "letterbox") {
+    add_letterbox(fusion, arguments);
   } else {
     return false;
   }

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat {
 namespace {
 
-constexpr std::size_t max_steps = 1024;
 constexpr std::array spatial{Axis::z, Axis::y, Axis::x};
 
 /// Whether every value of `narrow` is one of `wide`, as far as f32 arithmetic can tell.
@@ -52,20 +52,11 @@ void add_foreign_step(Fusion& fusion, const Operation& operation, const Argument
   fusion.begin(std::move(core), operation.output_extents(fusion.value(), arguments));
 }
 
-const Operation& operation_of(const Catalog& catalog, const Step& step) {
-  const Operation* operation = catalog.find_operation(step.operation);
-  if (operation != nullptr && operation->is_step) return *operation;
-  std::vector<std::string_view> names;
-  for (const auto& known : catalog.operations()) {
-    if (known->is_step) names.push_back(known->name);
-  }
-  refuse("unknown step {:?}: use one of {}", step.operation, fmt::join(names, ", "));
-}
-
 }  // namespace
 
-Fusion::Fusion(std::span<const View> inputs)
+Fusion::Fusion(std::span<const View> inputs, int first)
     : inputs_(inputs),
+      first_input_(first),
       dtype_(inputs.front().unpacked().dtype),
       exact_(dtype_),
       layout_(inputs.front().layout),
@@ -81,7 +72,9 @@ Fusion::Fusion(std::span<const View> inputs)
 void Fusion::add(const Operation& operation, const Arguments& arguments) {
   step_ = operation.name;
   step_is_noted_ = false;
-  if (!add_filter_step(*this, arguments) && !add_geometry_step(*this, arguments) && !add_value_step(*this, arguments)) {
+  if (!add_filter_step(*this, arguments) && !add_geometry_step(*this, arguments) && !add_value_step(*this, arguments) &&
+      !add_yuv_step(*this, arguments)) {
+    settle_depth();
     add_foreign_step(*this, operation, arguments);
   }
   note_step();
@@ -105,7 +98,7 @@ Operand Fusion::input(std::int64_t index) const {
   if (index >= std::ssize(inputs_)) {
     refuse("{} needs input {}, but the pipeline has only {}, counting from 0", step_, index, inputs_.size());
   }
-  return {.view = inputs_[index], .buffer = first_input_buffer + static_cast<int>(index)};
+  return {.view = inputs_[index], .buffer = first_input_buffer + first_input_ + static_cast<int>(index)};
 }
 
 void Fusion::note_step() {
@@ -122,9 +115,28 @@ void Fusion::close(std::string reason) {
   step_is_noted_ = false;
 }
 
+void Fusion::decode(Operand luma, Decoding decoding) {
+  Resize whole{.is_window = true};
+  for (const Axis axis : spatial) whole.tables[axis] = AxisTable::identity(luma.view.extent(axis), Arithmetic::real);
+  Extents extents = luma.view.extents();
+  extents[Axis::c] = 3;
+  open_ = {.source = std::move(luma),
+           .decoding = std::move(decoding),
+           .core = std::move(whole),
+           .result = View::with_extents(dtype_, layout_, extents)};
+  exact_ = DType::f32;
+  white_ = full_scale_of(dtype_);
+}
+
 void Fusion::begin(Core core, const Extents& extents, bool weights_by_alpha) {
-  const bool picks_channels = std::holds_alternative<Resize>(core) && !weights_by_alpha;
-  if (!open_.is_view() || (!open_.channels.empty() && !picks_channels)) {
+  auto* resize = std::get_if<Resize>(&core);
+  const bool makes_bytes = resize != nullptr && rounds_to_bytes(resize->arithmetic);
+  const bool picks_channels = resize != nullptr && !weights_by_alpha;
+  const bool folds = picks_channels && open_.can_fold(*resize);
+  if (makes_bytes && !folds) materialize();
+  if (folds) {
+    *resize = open_.folded(std::move(*resize));
+  } else if (!open_.is_view() || (!open_.channels.empty() && !picks_channels)) {
     close(fmt::format("{} needs the result before it in memory", step_));
   }
   for (const Axis axis : all_axes) {
@@ -133,7 +145,7 @@ void Fusion::begin(Core core, const Extents& extents, bool weights_by_alpha) {
   open_.core = std::move(core);
   open_.premultiplies = open_.restores = weights_by_alpha;
   open_.result = View::with_extents(dtype_, open_.result.layout, extents);
-  if (!open_.only_moves()) exact_ = DType::f32;
+  if (!open_.only_moves()) exact_ = makes_bytes ? DType::u8 : DType::f32;
   note_step();
 }
 
@@ -174,9 +186,19 @@ void Fusion::slice(const Extents& start, const Extents& count, std::vector<doubl
   }
   if (start == Extents{} && count == open_.result.extents()) return;
   rearrange_unless(open_.can_slice() && (!leaves_value || open_.chain.has_room_for(pad)));
+  // A resize whose result is read as it lies need not compute what is cut off.
+  const bool cuts_earlier = !closed_.empty() && closed_.back().is<Resize>() && closed_.back().can_slice() &&
+                            open_.copies_all() && open_.source.view == closed_.back().result;
   for (const Axis axis : spatial) {
     if (start[axis] != 0 || count[axis] != open_.result.extent(axis)) mins_[axis] = 0;
-    open_.slice(axis, start[axis], count[axis]);
+    if (cuts_earlier) {
+      closed_.back().slice(axis, start[axis], count[axis]);
+      open_.source.view = closed_.back().result;
+      open_.chain.shift(axis, start[axis]);
+      open_.set_extent(axis, count[axis]);
+    } else {
+      open_.slice(axis, start[axis], count[axis]);
+    }
   }
   if (leaves_value) append(std::move(pad));
 }
@@ -192,9 +214,26 @@ void Fusion::pick_channels(const std::vector<int>& picks) {
   open_.pick_channels(picks);
 }
 
-Fusion::Result Fusion::finish(const std::optional<View>& output) && {
+void Fusion::deepen(DType dtype, double white) {
+  if (dtype != dtype_ || white != white_) deeper_ = {dtype, white};
+}
+
+void Fusion::settle_depth() {
+  if (!deeper_) return;
+  const auto [dtype, white] = *std::exchange(deeper_, std::nullopt);
+  append({.code = PostOpCode::mul, .values = {white / white_}});
+  set_dtype(dtype);
+  white_ = white;
+}
+
+View Fusion::outcome() const {
   View made = value();
-  if (packed_) {
+  if (deeper_) {
+    made = View::with_extents(deeper_->dtype, layout_, made.extents());
+    made.straight_alpha = straight_alpha_;
+    made.full_scale = deeper_->white == full_scale_of(deeper_->dtype) ? 0 : deeper_->white;
+  }
+  if (packed_ && !deeper_) {
     Extents extents = made.extents();
     if (extents[Axis::c] % 4 != 0) refuse("packed RGBA8 takes four channels to an element, got {}", extents[Axis::c]);
     extents[Axis::c] /= 4;
@@ -204,11 +243,32 @@ Fusion::Result Fusion::finish(const std::optional<View>& output) && {
     made.dims = shape.dims;
   }
   for (const Axis axis : all_axes) made.dims[axis].min = made.layout.has(axis) ? mins_[axis] : 0;
-  if (output && output->unpacked().extents() != open_.result.extents()) {
-    refuse("the output is {}, but the steps make {}", output->text(), made.text());
+  return made;
+}
+
+Fusion Fusion::gathering(std::span<Fusion> images) {
+  for (Fusion& image : images) {
+    image.settle_depth();
+    image.close("the next step takes the images together, once they lie in one array");
+    image.is_gathered_ = true;
   }
-  closed_.push_back(std::move(open_));
-  return {std::move(closed_), output.value_or(made)};
+  Fusion all = images.front();
+  if (std::ranges::count(images, all.exact_, &Fusion::exact_) != std::ssize(images)) all.exact_ = DType::f32;
+  all.straight_alpha_ = std::ranges::all_of(images, &Fusion::straight_alpha_);
+  all.layout_ = all.layout_.with(Axis::n);
+  Extents extents = all.open_.result.extents();
+  extents[Axis::n] = std::ssize(images);
+  all.open_.source.view = all.open_.result = View::with_extents(all.exact_, all.layout_, extents);
+  all.closed_.clear();
+  all.letterboxes_.clear();
+  all.is_gathered_ = false;
+  return all;
+}
+
+std::vector<Kernel> Fusion::finish() && {
+  settle_depth();
+  if (!is_gathered_) closed_.push_back(std::move(open_));
+  return std::move(closed_);
 }
 
 std::vector<double> channel_values(const Fusion& fusion, const Arguments& arguments, std::string_view key) {
@@ -221,22 +281,10 @@ std::vector<double> channel_values(const Fusion& fusion, const Arguments& argume
   return values;
 }
 
-Fusion::Result fuse(const Catalog& catalog, const Pipeline& pipeline, const Signature& signature) {
-  if (signature.inputs.empty()) refuse("a pipeline needs an input");
-  if (pipeline.steps().size() > max_steps)
-    refuse("a pipeline has at most {} steps, got {}", max_steps, pipeline.steps().size());
-  for (std::size_t i = 0; i < signature.inputs.size(); ++i)
-    signature.inputs[i].validate(i == 0 ? "input" : fmt::format("input {}", i));
-  if (signature.output) {
-    signature.output->validate("output");
-    if (!signature.output->has_distinct_elements()) refuse("output: its strides put two elements in the same bytes");
-  }
-  Fusion fusion(signature.inputs);
-  for (const Step& step : pipeline.steps()) {
-    const Operation& operation = operation_of(catalog, step);
-    fusion.add(operation, operation.bind(step.keys));
-  }
-  return std::move(fusion).finish(signature.output);
+std::vector<double> fill_values(const Fusion& fusion, const Arguments& arguments) {
+  std::vector<double> values = channel_values(fusion, arguments, "fill");
+  for (double& value : values) value = fusion.as_held(value);
+  return values;
 }
 
 }  // namespace kerncat

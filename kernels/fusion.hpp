@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kerncat/catalog.hpp"
-#include "kerncat/program.hpp"
+#include "kerncat/letterbox.hpp"
 #include "kernel.hpp"
 
 namespace kerncat {
@@ -14,16 +13,30 @@ namespace kerncat {
 /// Folds steps into kernels. Each step joins the open kernel if it can, and else closes it and starts the next.
 class Fusion {
  public:
-  explicit Fusion(std::span<const View> inputs);
+  /// `inputs` are the launch's from number `first` on.
+  explicit Fusion(std::span<const View> inputs, int first = 0);
 
   void add(const Operation& operation, const Arguments& arguments);
 
-  /// The kernels, and the array that they make, which `output` replaces if it is given.
-  struct Result {
-    std::vector<Kernel> kernels;
-    View output;
-  };
-  [[nodiscard]] Result finish(const std::optional<View>& output) &&;
+  /// Whether all so far is one kernel that can be part of a ragged dispatch.
+  [[nodiscard]] bool is_one_resampling() const { return closed_.empty() && (open_.is<Copy>() || open_.is<Resize>()); }
+
+  /// Gives the value another dtype and full scale, with the same picture. That waits for the first step that depends
+  /// on the scale, so that filters before it read the input as it is.
+  void deepen(DType dtype, double white);
+
+  /// What the steps so far would store, once deepened.
+  [[nodiscard]] View outcome() const;
+
+  /// Ends the images, whose outcomes agree, in the rows of one array in scratch memory, and goes on from that array.
+  [[nodiscard]] static Fusion gathering(std::span<Fusion> images);
+
+  /// The array that the open kernel reads.
+  [[nodiscard]] const View& source() const { return open_.source.view; }
+  [[nodiscard]] const std::vector<Letterbox>& letterboxes() const { return letterboxes_; }
+
+  /// Ends the work, unless `gathering` has, and returns its kernels.
+  [[nodiscard]] std::vector<Kernel> finish() &&;
 
   // What follows is for the steps.
 
@@ -36,11 +49,27 @@ class Fusion {
   void set_white(double white) { white_ = white; }
   [[nodiscard]] bool is_packed() const { return packed_; }
 
+  /// A number that a step gave in the outcome's scale, in the scale that the value has now.
+  [[nodiscard]] double as_held(double number) const { return deeper_ ? number * white_ / deeper_->white : number; }
+
+  /// For a step that divides by the full scale, after which depths no longer differ.
+  void forget_depth() { deeper_.reset(); }
+
+  /// Carries out `deepen`, for a step that depends on the scale.
+  void settle_depth();
+
   /// The coordinate of the value's first element, which is the input's until a step changes that axis.
   [[nodiscard]] std::int64_t min(Axis axis) const { return mins_[axis]; }
 
   /// One of the pipeline's inputs.
   [[nodiscard]] Operand input(std::int64_t index) const;
+
+  [[nodiscard]] std::int64_t input_count() const { return std::ssize(inputs_); }
+
+  /// Makes the value the RGB of a luma plane and its chroma.
+  void decode(Operand luma, Decoding decoding);
+
+  void note(const Letterbox& letterbox) { letterboxes_.push_back(letterbox); }
 
   /// Starts a core whose result has these extents.
   void begin(Core core, const Extents& extents, bool weights_by_alpha = false);
@@ -61,11 +90,19 @@ class Fusion {
   void pick_channels(const std::vector<int>& picks);
 
  private:
+  struct Depth {
+    DType dtype;
+    double white;
+  };
+
   void close(std::string reason);
   void note_step();
   void rearrange_unless(bool is_able);
 
   std::span<const View> inputs_;
+  int first_input_;
+  std::vector<Letterbox> letterboxes_;
+  bool is_gathered_ = false;
   std::vector<Kernel> closed_;
   Kernel open_;
   std::string step_;
@@ -78,17 +115,23 @@ class Fusion {
   bool straight_alpha_;
   double white_;
   Extents mins_;
+  std::optional<Depth> deeper_;
 };
 
 // Each adds one family of built-in steps, and returns false for any other step.
 bool add_filter_step(Fusion& fusion, const Arguments& arguments);
 bool add_geometry_step(Fusion& fusion, const Arguments& arguments);
 bool add_value_step(Fusion& fusion, const Arguments& arguments);
+bool add_yuv_step(Fusion& fusion, const Arguments& arguments);
+
+/// How many inputs a `yuv` step takes for each image of a batch.
+[[nodiscard]] int yuv_input_count(const Arguments& arguments);
 
 /// A key's list as one value, or one for each of the value's channels. Throws for any other length.
 [[nodiscard]] std::vector<double> channel_values(const Fusion& fusion, const Arguments& arguments,
                                                  std::string_view key);
 
-[[nodiscard]] Fusion::Result fuse(const Catalog& catalog, const Pipeline& pipeline, const Signature& signature);
+/// The key `fill`, as `channel_values` gives it and as the value is held.
+[[nodiscard]] std::vector<double> fill_values(const Fusion& fusion, const Arguments& arguments);
 
 }  // namespace kerncat

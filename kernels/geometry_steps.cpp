@@ -44,7 +44,7 @@ void add_crop(Fusion& fusion, const Arguments& arguments) {
              length, count[axis], key, start[axis] + min, value.extent(axis), key, min, key);
     }
   }
-  fusion.slice(start, count, arguments.has("fill") ? channel_values(fusion, arguments, "fill") : std::vector<double>{});
+  fusion.slice(start, count, arguments.has("fill") ? fill_values(fusion, arguments) : std::vector<double>{});
 }
 
 void add_pad(Fusion& fusion, const Arguments& arguments) {
@@ -59,7 +59,7 @@ void add_pad(Fusion& fusion, const Arguments& arguments) {
     if (-start[axis] > spare)
       refuse("pad: {} must be from 0 to {} for the image to fit, got {}", key, spare, -start[axis]);
   }
-  fusion.slice(start, count, channel_values(fusion, arguments, "fill"));
+  fusion.slice(start, count, fill_values(fusion, arguments));
 }
 
 void add_flip(Fusion& fusion, const Arguments& arguments) {

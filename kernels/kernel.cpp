@@ -18,24 +18,51 @@ std::int64_t cut(View& view, Axis axis, std::int64_t start, std::int64_t count) 
 
 }  // namespace
 
+bool Resize::keeps_range() const {
+  return rounds_to_bytes(arithmetic) ||
+         (takes_means(tables[Axis::z]) && takes_means(tables[Axis::y]) && takes_means(tables[Axis::x]));
+}
+
 bool Kernel::only_moves() const {
   const auto* resize = std::get_if<Resize>(&core);
   return is<Copy>() || is<Shuffle>() || (resize != nullptr && resize->arithmetic == Arithmetic::copy);
 }
 
-bool Kernel::is_view() const {
+bool Kernel::copies_all() const {
   const auto keeps = [&](Axis axis) { return axis == Axis::c || result.extent(axis) == source.view.extent(axis); };
-  return is<Copy>() && chain.empty() && origin == Extents{} && std::ranges::all_of(all_axes, keeps);
+  return is<Copy>() && origin == Extents{} && std::ranges::all_of(all_axes, keeps);
+}
+
+bool Kernel::can_fold(const Resize& next) const {
+  const auto* window = std::get_if<Resize>(&core);
+  if (window == nullptr || !window->is_window || !chain.empty()) return false;
+  // OpenCV's windows may pass the top or bottom, and count on a clamp to the edge, which must then be the source's.
+  const AxisTable& rows = next.tables[Axis::y];
+  const auto [top, bottom] = std::minmax(rows.first.front(), rows.first.back());
+  const std::int64_t height = result.extent(Axis::y);
+  return height == source.view.extent(Axis::y) || (top >= 0 && bottom + rows.taps <= height);
+}
+
+Resize Kernel::folded(Resize next) const {
+  for (const Axis axis : {Axis::y, Axis::x}) {
+    const std::vector<std::int32_t>& picks = std::get<Resize>(core).tables[axis].first;
+    AxisTable& table = next.tables[axis];
+    if (picks.back() < picks.front()) table = for_flipped_source(std::move(table), std::ssize(picks));
+    for (std::int32_t& first : table.first) first += std::min(picks.front(), picks.back());
+  }
+  next.is_bilinear = false;
+  if (next.arithmetic == Arithmetic::copy) next.arithmetic = Arithmetic::real;
+  return next;
 }
 
 bool Kernel::can_flip() const { return (is<Copy>() || is<Resize>()) && chain.tensor_count() == 0; }
 bool Kernel::can_slice() const { return can_flip() || (is<Shuffle>() && chain.tensor_count() == 0); }
-bool Kernel::can_pick_channels() const { return can_flip() && !premultiplies && !restores && !chain.sets_alpha(); }
+bool Kernel::can_pick_channels() const { return can_slice() && !premultiplies && !restores && !chain.sets_alpha(); }
 
 void Kernel::slice(Axis axis, std::int64_t start, std::int64_t count) {
   if (start == 0 && count == result.extent(axis)) return;
   if (auto* resize = std::get_if<Resize>(&core); resize != nullptr) {
-    resize->tables[axis] = sliced(resize->tables[axis], start, count);
+    resize->tables[axis] = sliced(std::move(resize->tables[axis]), start, count);
     resize->is_bilinear = false;
   } else {
     origin[axis] += start;
@@ -50,10 +77,10 @@ void Kernel::flip(Axis axis) {
   chain.flip(axis, result.extent(axis));
   if (auto* resize = std::get_if<Resize>(&core); resize != nullptr) {
     AxisTable& table = resize->tables[axis];
-    table = reversed(table);
+    table = reversed(std::move(table));
     resize->is_bilinear = false;
     // Tuned kernels read rows forwards but take any row stride, so x turns in the table and the others in the view.
-    if (axis == Axis::x) return;
+    if (axis == Axis::x || decoding) return;
     table = for_flipped_source(std::move(table), length);
   } else {
     origin[axis] = length - origin[axis] - result.extent(axis);

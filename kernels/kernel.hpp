@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,6 +29,19 @@ struct Resize {
   PerAxis<AxisTable> tables;
   Arithmetic arithmetic = Arithmetic::real;
   bool vertical_first = false;
+
+  /// The tables only crop and flip, so the next resize can take their place.
+  bool is_window = false;
+
+  /// Whether every value stays within the range of the source's dtype.
+  [[nodiscard]] bool keeps_range() const;
+};
+
+/// What makes RGB of a kernel's source, which is then a whole luma plane. Its core is a Resize.
+struct Decoding {
+  std::array<Operand, 2> chroma;  ///< U and V.
+  Operand colour_matrix;
+  bool interpolates = false;
 };
 
 /// Depth to space, or its inverse.
@@ -50,8 +65,10 @@ using Core = std::variant<Copy, Blur, Resize, Shuffle, Foreign>;
 struct Kernel {
   /// In the scratch buffer, its view is relative to the result of the kernel before.
   Operand source;
+  std::optional<Decoding> decoding;
 
-  /// For a Copy or Resize of up to four channels: the source channel of each. Empty where they stay as they are.
+  /// For a Copy, Resize or Shuffle of up to four channels: the source channel of each. Empty where they stay as they
+  /// are.
   std::vector<int> channels;
   bool premultiplies = false;
   Core core;
@@ -75,8 +92,17 @@ struct Kernel {
   /// Whether elements only change places before the post-ops.
   [[nodiscard]] bool only_moves() const;
 
+  /// Whether each pixel of `source` makes the pixel in the same place.
+  [[nodiscard]] bool copies_all() const;
+
   /// Whether the result so far is just `channels` of `source`, so that a core can still be put in.
-  [[nodiscard]] bool is_view() const;
+  [[nodiscard]] bool is_view() const { return copies_all() && chain.empty(); }
+
+  /// Whether the kernel so far only decodes, crops and flips, and `next` can do that as it goes.
+  [[nodiscard]] bool can_fold(const Resize& next) const;
+
+  /// `next`, made to read this kernel's source rather than its result.
+  [[nodiscard]] Resize folded(Resize next) const;
 
   /// Whether the kernel can take that change on, with no dispatch of its own.
   [[nodiscard]] bool can_slice() const;
@@ -95,7 +121,7 @@ struct Kernel {
 /// A kernel that copies the result of `previous`.
 [[nodiscard]] Kernel kernel_after(const Kernel& previous, std::string split);
 
-/// The kernel as a query that stores to `dst`.
-[[nodiscard]] Query query_of(Kernel kernel, Operand dst);
+/// The kernel as a query that finds its source at `src` and stores to `dst`.
+[[nodiscard]] Query query_of(const Kernel& kernel, Operand src, Operand dst);
 
 }  // namespace kerncat

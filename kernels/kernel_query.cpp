@@ -40,21 +40,23 @@ bool describe(Query& query, const Blur& blur) {
 /// The same tables as shaders/resize/stream.comp reads them: in whole steps that stay inside a row, and by source row.
 void attach_streams(Query& query, const Resize& resize, std::int64_t width) {
   const AxisTable& x = resize.tables[Axis::x];
-  const bool overhangs = pitch_of(x) > width;
-  query.facts["x_overhangs"] = std::int64_t{overhangs};
-  query.extras.push_back(
-      table_operand("x_steps", DType::s32, pack_by_steps(overhangs ? x : widened(x, pitch_of(x), width), resize.arithmetic)));
+  query.facts["x_overhangs"] = std::int64_t{pitch_of(x) > width};
+  Bytes steps;
+  append_steps(steps, x, resize.arithmetic, pitch_of(x), width);
+  query.extras.push_back(table_operand("x_steps", DType::s32, std::move(steps)));
 
   const RowStream stream(resize.tables[Axis::y]);
   query.facts["y_live"] = std::int64_t{stream.live()};
-  query.extras.push_back(table_operand("y_stream", DType::s32, stream.pack(stream.live(), resize.arithmetic)));
+  Bytes turns;
+  stream.append_to(turns, stream.live(), resize.arithmetic);
+  query.extras.push_back(table_operand("y_stream", DType::s32, std::move(turns)));
 }
 
 bool describe(Query& query, const Resize& resize) {
   const auto& tables = resize.tables;
   attach_table(query, "x", tables[Axis::x], resize.arithmetic);
   attach_table(query, "y", tables[Axis::y], resize.arithmetic);
-  const bool is_exact = resize.arithmetic == Arithmetic::pillow || resize.arithmetic == Arithmetic::opencv;
+  const bool is_exact = rounds_to_bytes(resize.arithmetic);
   const View& source = query.inputs.front().view;
   if (resize.arithmetic != Arithmetic::copy) attach_streams(query, resize, source.extent(Axis::x));
   if (tables[Axis::z].first != AxisTable::identity(source.extent(Axis::z), resize.arithmetic).first ||
@@ -70,14 +72,8 @@ bool describe(Query& query, const Resize& resize) {
     query.reductions = {
         {"resize_tap", "weighted_sum", {tables[Axis::z].taps, tables[Axis::y].taps, tables[Axis::x].taps}}};
   }
-  const auto takes_means = [&](Axis axis) {
-    const AxisTable& table = tables[axis];
-    for (std::int64_t o = 0; o < table.size(); ++o) {
-      if (!is_mean(std::span(table.weights).subspan(o * table.taps, table.taps))) return false;
-    }
-    return true;
-  };
-  return is_exact || std::ranges::all_of(std::array{Axis::z, Axis::y, Axis::x}, takes_means);
+  if (resize.vertical_first) query.fused.emplace_back("vertical_first");
+  return resize.keeps_range();
 }
 
 bool describe(Query& query, const Shuffle& shuffle) {
@@ -123,20 +119,25 @@ void join_rows(View& src, View& dst, const PostOpChain& chain) {
 
 }  // namespace
 
-Query query_of(Kernel kernel, Operand dst) {
+Query query_of(const Kernel& kernel, Operand src, Operand dst) {
   const DType from = kernel.source.view.unpacked().dtype;
   const DType to = dst.view.unpacked().dtype;
-  kernel.chain.leave_rounding_to_store(to);
-  const PostOpChain& chain = kernel.chain;
+  PostOpChain chain = kernel.chain;
+  chain.leave_rounding_to_store(to);
   if (kernel.is<Copy>() && !chain.pads() && chain.tensor_count() == 0 && kernel.channels.empty()) {
-    kernel.source.view = kernel.source.view.unpacked();
+    src.view = src.view.unpacked();
     dst.view = dst.view.unpacked();
-    join_rows(kernel.source.view, dst.view, chain);
+    join_rows(src.view, dst.view, chain);
   }
 
-  Query query{.inputs = {kernel.source}, .outputs = {dst}};
+  Query query{.inputs = {src}, .outputs = {dst}};
   query.inputs.front().name = "src";
   query.outputs.front().name = "dst";
+  if (const auto& decoding = kernel.decoding) {
+    query.extras = {decoding->chroma[0], decoding->chroma[1], decoding->colour_matrix};
+    query.facts["yuv"] = std::int64_t{decoding->interpolates ? 2 : 1};
+    query.fused.emplace_back("yuv");
+  }
   const bool keeps_range = std::visit([&](const auto& core) { return describe(query, core); }, kernel.core);
   chain.attach(query, dst.view);
 

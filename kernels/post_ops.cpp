@@ -103,25 +103,38 @@ std::vector<Operand*> PostOpChain::tensors() {
   return result;
 }
 
+std::vector<std::int64_t> PostOpChain::codes() const {
+  std::vector<std::int64_t> codes(ops_.size());
+  std::ranges::transform(ops_, codes.begin(), code_of);
+  return codes;
+}
+
+std::int32_t PostOpChain::append_to(Bytes& bytes) const {
+  const std::int32_t start = Words(bytes, 0).start();
+  Bytes channel_values;
+  for (const PostOp& op : ops_) {
+    kerncat::append(bytes, record_of(op, ops_.size() * sizeof(Record) + channel_values.size()));
+    if (op.values.size() <= 1) continue;
+    for (const double value : op.values) kerncat::append(channel_values, static_cast<float>(value));
+  }
+  bytes.insert(bytes.end(), channel_values.begin(), channel_values.end());
+  return start;
+}
+
 void PostOpChain::attach(Query& query, const View& dst) const {
   if (ops_.empty()) return;
-  Bytes table;
-  Bytes channel_values;
   std::array<std::int64_t, max_length / 4> codes{};
   int slot = 0;
   for (std::size_t i = 0; i < ops_.size(); ++i) {
     const PostOp& op = ops_[i];
     codes.at(i / 4) |= code_of(op) << i % 4 * 8;
-    kerncat::append(table, record_of(op, ops_.size() * sizeof(Record) + channel_values.size()));
-    if (op.values.size() > 1) {
-      for (const double value : op.values) kerncat::append(channel_values, static_cast<float>(value));
-    }
     if (!op.tensor) continue;
     query.facts[fmt::format("post_tensor{}", slot)] = traits_of(op.tensor->view.unpacked(), dst.unpacked());
     query.extras.emplace_back(*op.tensor).name = fmt::format("post_tensor{}", slot++);
   }
-  table.insert(table.end(), channel_values.begin(), channel_values.end());
 
+  Bytes table;
+  append_to(table);
   query.fused.emplace_back("post_ops");
   query.extras.push_back(table_operand("post_ops", DType::s32, std::move(table)));
   query.facts["post_count"] = std::int64_t{std::ssize(ops_)};

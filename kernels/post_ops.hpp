@@ -96,6 +96,12 @@ class PostOpChain {
 
   [[nodiscard]] std::vector<Operand*> tensors();
 
+  /// What a kernel is specialized for: each operation, and where its second operand is.
+  [[nodiscard]] std::vector<std::int64_t> codes() const;
+
+  /// Appends the operations' numbers as post_ops.glsl reads them, and returns where they start.
+  std::int32_t append_to(Bytes& bytes) const;
+
   /// Gives a query whose output is `dst` the chain's table, tensors and facts.
   void attach(Query& query, const View& dst) const;
 

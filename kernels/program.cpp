@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuse.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "schedule.hpp"
 
@@ -12,8 +13,17 @@ void for_each_operand(const Query& query, auto visit) {
   for (const auto* operands : {&query.inputs, &query.outputs, &query.extras}) {
     for (const Operand& operand : *operands) {
       if (!operand.data) visit(operand, operands == &query.outputs);
+      if (!operand.pointees) continue;
+      for (const Operand& pointee : *operand.pointees) visit(pointee, false);
     }
   }
+}
+
+std::string source_text(const Query& query) {
+  const View& source = query.inputs.front().view;
+  const auto count = query.facts.find("image_count");
+  if (count == query.facts.end()) return source.text();
+  return fmt::format("{} ragged {} images", text_of(count->second), name_of(source.dtype));
 }
 
 /// Works out what the stages ask of the scratch and output buffers.
@@ -42,7 +52,7 @@ std::string Program::explanation() const {
     const Query& query = stage.query;
     const std::string work = fmt::format(
         "{} ({} -> {})", stage.steps.empty() ? query.operation : fmt::format("{}", fmt::join(stage.steps, " + ")),
-        query.inputs.front().view.text(), query.outputs.front().view.text());
+        source_text(query), query.outputs.front().view.text());
     if (!stage.resolution) return fmt::format("nothing matches {}\n{}", work, stage.resolution.explanation());
     const Plan& plan = *stage.resolution.plan;
     for (std::size_t i = 0; i < plan.dispatches.size(); ++i) {
@@ -52,13 +62,15 @@ std::string Program::explanation() const {
       text += i == 0 && !stage.split.empty() ? fmt::format("; split: {}\n", stage.split) : "\n";
     }
   }
+  for (std::size_t i = 0; i < letterboxes.size(); ++i)
+    text += fmt::format("letterbox {}: {}\n", i + 1, letterboxes[i].text());
   return text;
 }
 
 Program plan(const Catalog& catalog, const Pipeline& pipeline, const Signature& signature,
              const DeviceProfile& profile) {
-  Fusion::Result fused = fuse(catalog, pipeline, signature);
-  Program program{.inputs = signature.inputs, .output = fused.output};
+  Fused fused = fuse(catalog, pipeline, signature);
+  Program program{.inputs = signature.inputs, .output = fused.output, .letterboxes = std::move(fused.letterboxes)};
   program.stages = schedule(catalog, std::move(fused), signature.demands, profile);
   return completed(std::move(program));
 }

@@ -1,6 +1,6 @@
 #include "kerncat/queries.hpp"
 
-#include "fusion.hpp"
+#include "fuse.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat {
@@ -8,7 +8,7 @@ namespace {
 
 Query only_query(const Pipeline& pipeline, const View& src, const std::optional<View>& dst,
                  const Catalog& catalog = builtin_catalog()) {
-  Fusion::Result fused = fuse(catalog, pipeline, {.inputs = {src}, .output = dst});
+  Fused fused = fuse(catalog, pipeline, {.inputs = {src}, .output = dst});
   Kernel& kernel = fused.kernels.front();
   const auto* resize = std::get_if<Resize>(&kernel.core);
   if (fused.kernels.size() > 1 || (resize != nullptr && resize->vertical_first)) {
@@ -19,7 +19,7 @@ Query only_query(const Pipeline& pipeline, const View& src, const std::optional<
   for (Operand* tensor : kernel.chain.tensors()) {
     if (tensor->buffer == output_buffer) tensor->view = fused.output;
   }
-  return query_of(std::move(kernel), {.view = fused.output, .buffer = output_buffer});
+  return query_of(kernel, kernel.source, {.view = fused.output, .buffer = output_buffer});
 }
 
 }  // namespace

@@ -16,6 +16,11 @@ enum class Arithmetic : std::uint8_t {
   copy,    ///< One tap, whose bits are kept.
 };
 
+/// Whether the arithmetic is a tool's, from u8 to u8.
+[[nodiscard]] constexpr bool rounds_to_bytes(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::pillow || arithmetic == Arithmetic::opencv;
+}
+
 /// The most weights that one axis's table may hold: its outputs times their taps. A larger resize is refused.
 inline constexpr std::int64_t max_table_weights = std::int64_t{1} << 26;
 

@@ -10,6 +10,7 @@ namespace kerncat {
 namespace {
 
 constexpr int max_live = 8;
+constexpr std::int64_t words_per_turn = 4;
 
 /// The source rows with a weight in one output. Empty in padding.
 struct Support {
@@ -17,17 +18,14 @@ struct Support {
   std::int32_t end = 0;
 };
 
-double weight_at(const AxisTable& table, std::int64_t o, std::int64_t row) {
-  const std::int64_t k = row - table.first[o];
-  return k >= 0 && k < table.taps ? table.weights[o * table.taps + k] : 0;
-}
-
 Support support_of(const AxisTable& table, std::int64_t o) {
-  Support support;
-  for (std::int32_t row = table.first[o]; row < table.first[o] + table.taps; ++row) {
-    if (weight_at(table, o, row) != 0) support = {std::min(support.begin, row), row + 1};
-  }
-  return support;
+  const double* weights = &table.weights[o * table.taps];
+  std::int32_t begin = 0;
+  auto end = static_cast<std::int32_t>(table.taps);
+  while (end > 0 && weights[end - 1] == 0) --end;
+  if (end == 0) return {};
+  while (weights[begin] == 0) ++begin;
+  return {table.first[o] + begin, table.first[o] + end};
 }
 
 std::int32_t pairs_from(std::int32_t begin, std::int32_t end) {
@@ -38,6 +36,8 @@ std::int32_t pairs_from(std::int32_t begin, std::int32_t end) {
 
 RowStream::RowStream(const AxisTable& table) : table_(&table) {
   std::vector<Support> supports;
+  supports.reserve(table.first.size());
+  turns_.reserve(table.first.size());
   std::int64_t window_rows = 0;
   for (std::int64_t o = 0; o < table.size(); ++o) {
     const auto [begin, end] = supports.emplace_back(support_of(table, o));
@@ -49,6 +49,7 @@ RowStream::RowStream(const AxisTable& table) : table_(&table) {
   for (std::int64_t o = table.size() - 2; o >= 0; --o)
     supports[o].begin = std::min(supports[o].begin, supports[o + 1].begin);
   std::vector<Turn> streamed;
+  streamed.reserve(supports.size());
   std::int64_t streamed_rows = 0;
   std::int32_t next_row = 0;
   std::int32_t opening_turn = 0;
@@ -68,24 +69,32 @@ RowStream::RowStream(const AxisTable& table) : table_(&table) {
   live_ = most_lead < 4 ? 4 : max_live;
 }
 
-Bytes RowStream::pack(int live, Arithmetic arithmetic) const {
-  Bytes words;
-  auto at = static_cast<std::int32_t>(turns_.size() * sizeof(Turn));
-  for (Turn turn : turns_) {
-    turn.weights = at;
-    append(words, turn);
-    at += 4 * live * turn.rows;
-  }
-  words.reserve(at);
-  for (std::int64_t o = 0; o < std::ssize(turns_); ++o) {
-    for (std::int32_t j = 0; j < turns_[o].rows; ++j) {
-      for (int ahead = 0; ahead < live; ++ahead) {
-        const bool is_open = ahead < live_ && o + ahead < table_->size();
-        append_weight(words, is_open ? weight_at(*table_, o + ahead, turns_[o].first_row + j) : 0, arithmetic);
+std::int64_t RowStream::word_count(int live) const {
+  std::int64_t count = 0;
+  for (const Turn& turn : turns_) count += words_per_turn + std::int64_t{live} * turn.rows;
+  return count;
+}
+
+std::int32_t RowStream::append_to(Bytes& bytes, int live, Arithmetic arithmetic) const {
+  const Words words(bytes, word_count(live));
+  const std::int64_t outputs = table_->size();
+  const std::int64_t taps = table_->taps;
+  std::int64_t at = words_per_turn * outputs;
+  for (std::int64_t o = 0; o < outputs; ++o) {
+    const auto [first_row, rows, lead] = turns_[o];
+    for (std::int64_t i = 0; const std::int32_t word : {first_row, rows, static_cast<std::int32_t>(4 * at), lead}) {
+      words.set(words_per_turn * o + i++, word);
+    }
+    for (std::int64_t ahead = 0; ahead < std::min<std::int64_t>(live_, outputs - o); ++ahead) {
+      const std::int64_t passed = std::int64_t{first_row} - table_->first[o + ahead];  // Taps before the turn's rows.
+      const double* weights = &table_->weights[(o + ahead) * taps];
+      for (std::int64_t j = std::max<std::int64_t>(-passed, 0); j < std::min<std::int64_t>(rows, taps - passed); ++j) {
+        words.set_weight(at + j * live + ahead, weights[passed + j], arithmetic);
       }
     }
+    at += std::int64_t{live} * rows;
   }
-  return words;
+  return words.start();
 }
 
 }  // namespace kerncat

@@ -19,14 +19,17 @@ class RowStream {
   /// How many output rows the kernel must hold open: 1, 4 or 8.
   [[nodiscard]] int live() const { return live_; }
 
-  /// A `Turn` for each output row, then the weights, for a kernel that holds `live` rows open: at least `live()`.
-  [[nodiscard]] Bytes pack(int live, Arithmetic arithmetic) const;
+  /// Appends a `Turn` for each output row, then the weights, for a kernel that holds `live` rows open: at least
+  /// `live()`. Returns where they start.
+  std::int32_t append_to(Bytes& bytes, int live, Arithmetic arithmetic) const;
+
+  /// How many words that appends.
+  [[nodiscard]] std::int64_t word_count(int live) const;
 
  private:
   struct Turn {
     std::int32_t first_row = 0;
     std::int32_t rows = 0;  ///< Even.
-    std::int32_t weights = 0;
     std::int32_t lead = 0;
   };
 

@@ -1,10 +1,10 @@
 #include "schedule.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
+#include "ragged.hpp"
 #include "splits.hpp"
 
 namespace kerncat {
@@ -28,26 +28,53 @@ class Scheduler {
     if (pinned_ == nullptr && !demands.descriptor.empty()) refuse("no descriptor has the id {:?}", demands.descriptor);
   }
 
-  /// `held` is the scratch memory that holds the kernel's source. Without an `output`, it stores to scratch memory.
-  [[nodiscard]] Route best_route(const Kernel& kernel, ByteRange held, const View* output) const {
+  /// Scratch memory below `floor` stays as it is from now on.
+  void keep_below(std::int64_t floor) { floor_ = round_up(floor, scratch_alignment); }
+
+  /// `held` is the scratch memory that the kernel's source is relative to. Without an `output`, it stores to a place
+  /// in scratch memory that is chosen here.
+  [[nodiscard]] Route best_route(const Kernel& kernel, ByteRange held, const Operand* output) const {
+    // Only a whole luma plane decodes, and the passes of a split read parts.
+    if (kernel.decoding) return route({&kernel, 1}, held, output);
     const auto* resize = std::get_if<Resize>(&kernel.core);
     const bool must_split = resize != nullptr && resize->vertical_first;
-    Route whole = route(must_split ? split_by_axis(kernel) : Parts{kernel}, held, output);
+    Route whole = must_split ? route(split_by_axis(kernel), held, output) : route({&kernel, 1}, held, output);
     const bool is_demanded = whole.is_resolved && is_bound(whole.stages.front().query) && demands_ != Demands{};
     if (whole.is_tuned || is_demanded || kernel.only_moves()) return whole;
 
-    const View dst = (output != nullptr ? *output : kernel.result).unpacked();
+    const View dst = (output != nullptr ? output->view : kernel.result).unpacked();
     const Parts passes = split_by_axis(kernel);
-    const Route in_passes = route(passes, held, output);
-    const Route plain = route(with_plain_rows(must_split ? passes : Parts{kernel}, dst), held, output);
-    const Route plain_passes = route(with_plain_rows(passes, dst), held, output);
-    const Route turned = route(split_by_turning(kernel, dst), held, output);
-    for (const Route* other : {&plain, &in_passes, &plain_passes, &turned}) {
-      if (other->is_tuned) return instead_of(whole, *other);
+    Route plain = route(with_plain_rows(must_split ? passes : Parts{kernel}, dst), held, output);
+    if (plain.is_tuned) return instead_of(whole, std::move(plain));
+    Route in_passes{.is_resolved = false, .is_tuned = false};
+    if (passes.size() > 1) {
+      in_passes = route(passes, held, output);
+      if (in_passes.is_tuned) return instead_of(whole, std::move(in_passes));
+      Route plain_passes = route(with_plain_rows(passes, dst), held, output);
+      if (plain_passes.is_tuned) return instead_of(whole, std::move(plain_passes));
     }
-    if (!whole.is_resolved && plain.is_resolved) return instead_of(whole, plain);
-    const bool saves_work = in_passes.is_resolved && 2 * in_passes.tap_visits < whole.tap_visits;
-    return saves_work ? instead_of(whole, in_passes) : whole;
+    if (const Parts turning = split_by_turning(kernel, dst); turning.size() > 1) {
+      Route turned = route(turning, held, output);
+      if (turned.is_tuned) return instead_of(whole, std::move(turned));
+    }
+    if (!whole.is_resolved && plain.is_resolved) return instead_of(whole, std::move(plain));
+    if (in_passes.is_resolved && 2 * in_passes.tap_visits < whole.tap_visits)
+      return instead_of(whole, std::move(in_passes));
+    return whole;
+  }
+
+  /// A descriptor reads one of two forms of the tables, so a draft is matched before they are made for every image.
+  [[nodiscard]] Stage ragged_stage(const Group& group, const Operand& dst) const {
+    const Kernel& first = *group.members.front().kernel;
+    Stage stage{.query = draft_query(group, dst), .steps = first.steps, .split = first.split};
+    answer(stage, floor_);
+    if (!stage.resolution) return stage;
+    const Plan& draft = *stage.resolution.plan;
+    const auto is_stream = [](const Binding& binding) { return binding.operand.name == "y_stream"; };
+    add_images(stage.query, group, std::ranges::any_of(draft.bindings, is_stream));
+    stage.query.demands.descriptor = draft.descriptor->id;
+    stage.resolution = resolve(catalog_, stage.query, profile_);
+    return stage;
   }
 
  private:
@@ -55,27 +82,33 @@ class Scheduler {
     return pinned_ == nullptr || pinned_->operation == query.operation;
   }
 
-  [[nodiscard]] Route route(Parts parts, ByteRange held, const View* output) const {
+  /// Scratch memory is free from `used` on.
+  void answer(Stage& stage, std::int64_t used) const {
+    stage.query.scratch_offset = round_up(std::max(used, floor_), scratch_alignment);
+    if (is_bound(stage.query)) stage.query.demands = demands_;
+    stage.resolution = resolve(catalog_, stage.query, profile_);
+  }
+
+  [[nodiscard]] Route route(std::span<const Kernel> parts, ByteRange held, const Operand* output) const {
     Route result;
-    for (Kernel& kernel : parts) {
-      if (kernel.source.buffer == scratch_buffer) kernel.source.view.offset += held.begin;
+    for (const Kernel& kernel : parts) {
       Operand dst{.view = kernel.result, .buffer = scratch_buffer};
       ByteRange stored;
       if (output != nullptr && &kernel == &parts.back()) {
-        dst = {.view = *output, .buffer = output_buffer};
+        dst = *output;
       } else {
         // Two places take turns: before the source if the result fits there, else after it.
-        dst.view.offset = dst.view.bytes().end <= held.begin ? 0 : round_up(held.end, scratch_alignment);
+        const bool fits_before = floor_ + dst.view.bytes().end <= held.begin;
+        dst.view.offset = fits_before ? floor_ : round_up(std::max(held.end, floor_), scratch_alignment);
         stored = dst.view.bytes();
       }
 
       const bool is_added_copy = kernel.is<Copy>() && parts.size() > 1;
       result.tap_visits += tap_visits(kernel);
-      Stage stage{.steps = kernel.steps, .split = kernel.split};
-      stage.query = query_of(std::move(kernel), dst);
-      stage.query.scratch_offset = round_up(std::max(held.end, stored.end), scratch_alignment);
-      if (is_bound(stage.query)) stage.query.demands = demands_;
-      stage.resolution = resolve(catalog_, stage.query, profile_);
+      Operand src = kernel.source;
+      if (src.buffer == scratch_buffer) src.view.offset += held.begin;
+      Stage stage{.query = query_of(kernel, src, dst), .steps = kernel.steps, .split = kernel.split};
+      answer(stage, std::max(held.end, stored.end));
 
       const auto& plan = stage.resolution.plan;
       result.is_resolved = result.is_resolved && plan;
@@ -104,6 +137,7 @@ class Scheduler {
   const Demands& demands_;
   const DeviceProfile& profile_;
   const Descriptor* pinned_;
+  std::int64_t floor_ = 0;
 };
 
 /// Points each `sum` at the output, which is known only now.
@@ -118,16 +152,76 @@ void bind_sums(Kernel& kernel, const View& output) {
   }
 }
 
+View row_of(const View& batch, std::int64_t n) { return batch.cropped(Axis::n, batch.dims[Axis::n].min + n, 1); }
+
+/// The kernels that have `later` more after them in their image.
+std::vector<Member> members_before(Fused& fused, std::size_t later) {
+  const View row = row_of(fused.gathered.view, 0).unpacked();
+  const View last_result = View::with_extents(row.dtype, row.layout, row.extents());
+  std::vector<Member> members;
+  for (std::int64_t image = 0; image < std::ssize(fused.images); ++image) {
+    std::vector<Kernel>& kernels = fused.images[image];
+    if (kernels.size() <= later) continue;
+    Kernel& kernel = kernels[kernels.size() - 1 - later];
+    bind_sums(kernel, row_of(fused.output, image));
+    if (later == 0) kernel.result = last_result;
+    kernel.chain.leave_rounding_to_store(kernel.result.dtype);
+    members.push_back({.kernel = &kernel, .image = image, .row = image});
+  }
+  return members;
+}
+
+/// Gives each member a row of a new array in scratch memory from `start`, where the member's next kernel reads it.
+Operand place_results(Group& group, std::int64_t start) {
+  View rows = group.members.front().kernel->result;
+  const std::int64_t stride = round_up(rows.bytes().end, scratch_alignment);
+  rows.offset = round_up(start, scratch_alignment);
+  rows.layout = rows.layout.with(Axis::n);
+  rows.dims[Axis::n] = {.extent = std::ssize(group.members), .stride = stride};
+  for (std::int64_t row = 0; Member & member : group.members) {
+    member.row = row++;
+    std::next(member.kernel)->source.view.offset += rows.offset + member.row * stride;
+  }
+  return {.view = rows, .buffer = scratch_buffer};
+}
+
+/// Runs each image's own kernels in rounds, which are counted from the last so that every image has a part in that.
+void schedule_images(Scheduler scheduler, Fused& fused, std::vector<Stage>& stages) {
+  std::int64_t used = fused.gathered.buffer == scratch_buffer ? fused.gathered.view.bytes().end : 0;
+  const auto length = [](const std::vector<Kernel>& kernels) { return kernels.size(); };
+  for (std::size_t later = length(*std::ranges::max_element(fused.images, {}, length)); later-- > 0;) {
+    std::vector<Group> groups = grouped(members_before(fused, later), later == 0 && fused.kernels.empty());
+    for (Group& group : groups) {
+      Operand dst = later == 0 ? fused.gathered : place_results(group, used);
+      if (later > 0) used = dst.view.bytes().end;
+      scheduler.keep_below(used);
+      const std::size_t first = stages.size();
+      if (group.is_ragged) {
+        stages.push_back(scheduler.ragged_stage(group, dst));
+      } else {
+        dst.view = row_of(dst.view, group.members.front().row);
+        std::ranges::move(scheduler.best_route(*group.members.front().kernel, {}, &dst).stages,
+                          std::back_inserter(stages));
+      }
+      if (&group != groups.data()) stages[first].split = group.split;
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Stage> schedule(const Catalog& catalog, Fusion::Result fused, const Demands& demands,
-                            const DeviceProfile& profile) {
+std::vector<Stage> schedule(const Catalog& catalog, Fused fused, const Demands& demands, const DeviceProfile& profile) {
   const Scheduler scheduler(catalog, demands, profile);
   std::vector<Stage> stages;
   ByteRange held;
+  if (!fused.images.empty()) {
+    schedule_images(scheduler, fused, stages);
+    held = fused.gathered.view.bytes();
+  }
+  const Operand output{.view = fused.output, .buffer = output_buffer};
   for (Kernel& kernel : fused.kernels) {
     bind_sums(kernel, fused.output);
-    Route route = scheduler.best_route(kernel, held, &kernel == &fused.kernels.back() ? &fused.output : nullptr);
+    Route route = scheduler.best_route(kernel, held, &kernel == &fused.kernels.back() ? &output : nullptr);
     std::ranges::move(route.stages, std::back_inserter(stages));
     held = route.result;
   }

@@ -73,6 +73,7 @@ Operand broadcast_input(const Fusion& fusion, const Arguments& arguments) {
 }
 
 void add_elementwise(Fusion& fusion, const Arguments& arguments, const Elementwise& step) {
+  fusion.settle_depth();
   const auto number = [&](std::string_view key, double absent) {
     return key.empty() ? 0 : arguments.has(key) ? arguments.real(key) : absent;
   };
@@ -89,6 +90,7 @@ void add_elementwise(Fusion& fusion, const Arguments& arguments, const Elementwi
 }
 
 void add_normalize(Fusion& fusion, const Arguments& arguments) {
+  fusion.forget_depth();
   const double white = fusion.value().white();
   std::vector<double> means = channel_values(fusion, arguments, "mean");
   std::vector<double> factors = channel_values(fusion, arguments, "std");
@@ -118,6 +120,7 @@ void convert_channels(Fusion& fusion, const std::string& wanted) {
 }
 
 void add_convert(Fusion& fusion, const Arguments& arguments) {
+  if (arguments.has("dtype") || arguments.has("scale")) fusion.settle_depth();
   const View before = fusion.value();
   if (arguments.has("channels")) convert_channels(fusion, arguments.text("channels"));
   if (arguments.has("layout")) fusion.set_layout(Layout::parse(arguments.text("layout")));

@@ -10,7 +10,7 @@ namespace {
 
 Json operands_json(const std::vector<Operand>& operands) {
   Json list = Json::array();
-  for (const auto& [name, view, buffer, data] : operands) {
+  for (const auto& [name, view, buffer, data, pointees] : operands) {
     Json extents = Json::object();
     for (const Axis axis : view.layout.axes()) extents[std::string(1, letter_of(axis))] = view.extent(axis);
     list.push_back({{"name", name}, {"dtype", name_of(view.dtype)}, {"extents", extents}});

@@ -94,9 +94,10 @@ class Launch {
       // A post-op operand is read at the position being written, so it is as safe as an in-place input.
       const bool may_alias = i >= first_extra ? !operand->data : i == 0 && in_place;
       binding_of_[i] = static_cast<int>(plan_.bindings.size());
-      plan_.bindings.push_back({.operand = {operand->name, trial_.view(i), operand->buffer, operand->data},
-                                .access = i >= first_output && i < first_extra ? Access::write : Access::read,
-                                .may_alias_output = may_alias});
+      plan_.bindings.push_back(
+          {.operand = {operand->name, trial_.view(i), operand->buffer, operand->data, operand->pointees},
+           .access = i >= first_output && i < first_extra ? Access::write : Access::read,
+           .may_alias_output = may_alias});
     }
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kerncat/internal/fail.hpp"
+#include "kerncat/internal/integer.hpp"
 #include "vulkan/launcher.hpp"
 #include "vulkan/recently_used.hpp"
 
@@ -23,8 +24,11 @@ const Prepared::State& Prepared::state() const {
 
 namespace {
 
-/// How many preparations `run` remembers.
+/// How many preparations `run` remembers. Those of batches hold tables for every image, and seldom recur.
 constexpr std::size_t remembered_runs = 64;
+constexpr std::size_t remembered_batches = 4;
+
+constexpr std::int64_t image_alignment = 16;
 
 /// A view as `View::text` gives it, with the rest of what places its elements.
 std::string placement_of(const View& view) {
@@ -36,6 +40,12 @@ std::string placement_of(const View& view) {
 void check_view(std::string_view role, const View& given, const View& prepared) {
   if (given.dtype == prepared.dtype && same_elements(given, prepared)) return;
   refuse("{} is {}, but the work was prepared for {}", role, placement_of(given), placement_of(prepared));
+}
+
+void check_upload(std::span<const std::byte> bytes, const View& view, std::string_view name) {
+  view.validate(name);
+  if (view.bytes().end <= std::ssize(bytes)) return;
+  refuse("{}: the view {} ends at byte {}, but the upload has {}", name, view.text(), view.bytes().end, bytes.size());
 }
 
 std::vector<Plan> plans_of(const Program& program) {
@@ -69,6 +79,7 @@ struct Server::State {
   Catalog catalog;
   vulkan::Launcher launcher;
   vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> runs{remembered_runs};
+  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> batches{remembered_batches};
 };
 
 Server::Server(ServerOptions options)
@@ -90,11 +101,26 @@ Tensor Server::allocate(const View& view) {
 }
 
 Tensor Server::upload(std::span<const std::byte> bytes, const View& view) {
-  view.validate("tensor");
-  if (view.bytes().end > std::ssize(bytes)) {
-    refuse("the view {} ends at byte {}, but the upload has {}", view.text(), view.bytes().end, bytes.size());
-  }
+  check_upload(bytes, view, "tensor");
   return {state_->launcher.memory().upload(bytes), view};
+}
+
+std::vector<Tensor> Server::upload_batch(std::span<const HostTensor> images) {
+  if (images.empty()) return {};
+  std::vector<std::int64_t> starts;
+  std::int64_t size = 0;
+  for (const auto& [bytes, view] : images) {
+    check_upload(bytes, view, fmt::format("image {}", starts.size()));
+    size = starts.emplace_back(round_up(size, image_alignment)) + std::ssize(bytes);
+  }
+  const std::shared_ptr<Buffer> buffer = state_->launcher.memory().allocate(size);
+  std::vector<Tensor> tensors;
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    write(buffer, starts[i], images[i].bytes);
+    tensors.push_back({buffer, images[i].view});
+    tensors.back().view.offset += starts[i];
+  }
+  return tensors;
 }
 
 HostTensor Server::download(const Tensor& tensor) {
@@ -138,15 +164,24 @@ void Server::launch(const Prepared& prepared, std::span<const Tensor> inputs, co
 Tensor Server::run(const Pipeline& pipeline, const Tensor& input) { return run(pipeline, std::span(&input, 1)); }
 
 Tensor Server::run(const Pipeline& pipeline, std::span<const Tensor> inputs) {
-  const Prepared prepared = recall(pipeline, inputs, std::nullopt);
-  if (prepared.program().reads_output) refuse("a sum step adds to what the output holds, so give an output tensor");
-  Tensor output = allocate(prepared.program().output);
-  launch(prepared, inputs, output);
-  return output;
+  return launch_into_new(recall(pipeline, inputs, {}), inputs);
 }
 
 void Server::run(const Pipeline& pipeline, std::span<const Tensor> inputs, const Tensor& output) {
-  launch(recall(pipeline, inputs, output.view), inputs, output);
+  launch(recall(pipeline, inputs, {.output = output.view}), inputs, output);
+}
+
+Tensor Server::run_batch(const Pipeline& pipeline, std::span<const Tensor> images) {
+  return launch_into_new(recall(pipeline, images, {.is_batch = true}), images);
+}
+
+void Server::run_batch(const Pipeline& pipeline, std::span<const Tensor> images, const Tensor& output) {
+  launch(recall(pipeline, images, {.output = output.view, .is_batch = true}), images, output);
+}
+
+Tensor Server::run_boxes(const Pipeline& pipeline, std::span<const Tensor> frame, std::span<const Box> boxes) {
+  if (boxes.empty()) refuse("a batch needs at least one box");
+  return launch_into_new(recall(pipeline, frame, {.boxes = {boxes.begin(), boxes.end()}}), frame);
 }
 
 void Server::wait() { state_->launcher.wait(); }
@@ -168,16 +203,25 @@ Prepared Server::load(Program program) {
   return prepared;
 }
 
-Prepared Server::recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const std::optional<View>& output) {
+/// `rest` is the signature but for its inputs.
+Prepared Server::recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const Signature& rest) {
   const auto matches = [&](const std::pair<Pipeline, Signature>& key) {
-    return std::ranges::equal(key.second.inputs, inputs, {}, {}, &Tensor::view) && key.second.output == output &&
-           key.first == pipeline;
+    const Signature& known = key.second;
+    return std::ranges::equal(known.inputs, inputs, {}, {}, &Tensor::view) && known.output == rest.output &&
+           known.boxes == rest.boxes && key.first == pipeline;
   };
-  return state_->runs.find_or_make(matches, [&] {
-    Signature signature{.output = output};
+  return (rest.makes_batch() ? state_->batches : state_->runs).find_or_make(matches, [&] {
+    Signature signature = rest;
     for (const Tensor& input : inputs) signature.inputs.push_back(input.view);
     return std::pair(std::pair(pipeline, signature), prepare(pipeline, signature));
   });
+}
+
+Tensor Server::launch_into_new(const Prepared& prepared, std::span<const Tensor> inputs) {
+  if (prepared.program().reads_output) refuse("a sum step adds to what the output holds, so give an output tensor");
+  Tensor output = allocate(prepared.program().output);
+  launch(prepared, inputs, output);
+  return output;
 }
 
 }  // namespace kerncat

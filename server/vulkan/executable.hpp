@@ -28,7 +28,10 @@ class LoadedPlan {
     std::int64_t offset = 0;
     ByteRange bytes;
     bool written = false;
+    std::vector<Region> pointees;  ///< A table ends with their addresses.
   };
+
+  [[nodiscard]] static Region load_region(const Operand& operand, Access access, Memory& memory);
 
   [[nodiscard]] const Region& region_of(const Relocation& relocation) const;
   void check_relocations(const Block& block) const;

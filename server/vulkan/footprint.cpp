@@ -34,6 +34,9 @@ void Footprint::add_size(const Operand& operand) {
   operand.view.validate(operand.name);
   const std::int64_t end = operand.view.bytes().end;
   if (operand.data) {
+    if (operand.pointees) {
+      for (const Operand& pointee : *operand.pointees) add_size(pointee);
+    }
     if (end <= std::ssize(*operand.data)) return;
     refuse("{}: the view ends at byte {}, but its table has {}", operand.name, end, operand.data->size());
   }
@@ -45,15 +48,19 @@ void Footprint::add_size(const Operand& operand) {
 
 void Footprint::add_clashes(const Binding& writer, const Plan& plan, bool same_plan) {
   const Operand& written = writer.operand;
-  for (const Binding& binding : plan.bindings) {
-    const Operand& other = binding.operand;
-    if (&binding == &writer || other.data || !may_overlap(written.view, other.view)) continue;
-    if (same_plan && binding.may_alias_output && same_elements(written.view, other.view)) continue;
+  const auto add_clash = [&](const Operand& other, bool may_alias) {
+    if (other.data || !may_overlap(written.view, other.view)) return;
+    if (same_plan && may_alias && same_elements(written.view, other.view)) return;
     if (other.buffer == written.buffer) {
       if (same_plan) refuse("{}: {} overlaps {}", plan.descriptor->id, written.name, other.name);
     } else if (other.buffer != scratch_buffer && written.buffer != scratch_buffer) {
       clashes_.push_back({written.buffer, other.buffer, plan.descriptor->id});
     }
+  };
+  for (const Binding& binding : plan.bindings) {
+    if (&binding != &writer) add_clash(binding.operand, binding.may_alias_output);
+    if (!binding.operand.pointees) continue;
+    for (const Operand& pointee : *binding.operand.pointees) add_clash(pointee, false);
   }
 }
 

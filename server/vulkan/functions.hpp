@@ -30,6 +30,7 @@
   X(vkCmdPipelineBarrier)                 \
   X(vkCmdPushConstants)                   \
   X(vkCmdResetQueryPool)                  \
+  X(vkCmdUpdateBuffer)                    \
   X(vkCmdWriteTimestamp)                  \
   X(vkCreateBuffer)                       \
   X(vkCreateCommandPool)                  \

@@ -70,6 +70,13 @@ void Recorder::download(const Buffer& buffer, ByteRange bytes, const Allocation&
   traffic_ += (bytes.end - bytes.begin) * bus_slowdown;
 }
 
+void Recorder::update(const Buffer& buffer, std::int64_t offset, std::span<const std::byte> bytes) {
+  touch(buffer, {offset, offset + std::ssize(bytes)}, true);
+  begin_command();
+  vk_->vkCmdUpdateBuffer(commands_, buffer.allocation()->buffer(), offset_of(buffer, offset), bytes.size(),
+                         bytes.data());
+}
+
 void Recorder::barrier() {
   memory_barrier(device_stages, device_accesses);
   hazards_.clear();

@@ -37,6 +37,9 @@ class Recorder {
   void upload(const Allocation& staging, std::int64_t staging_offset, const Buffer& buffer, ByteRange bytes);
   void download(const Buffer& buffer, ByteRange bytes, const Allocation& staging);
 
+  /// Writes at most 65,536 bytes, which travel in the command itself. `offset` and their count are multiples of 4.
+  void update(const Buffer& buffer, std::int64_t offset, std::span<const std::byte> bytes);
+
   /// Orders every earlier dispatch and copy before every later one.
   void barrier();
 

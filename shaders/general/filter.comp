@@ -24,6 +24,12 @@ layout(constant_id = 32) const int TAPS_PER_PASS = 4096;
 // The window is centred on the output and every output has the same weights, as in a blur.
 layout(constant_id = 33) const bool CENTRED = false;
 
+// Taps are summed down and then across, as Pillow does for some shapes.
+layout(constant_id = 34) const bool VERTICAL_FIRST = false;
+
+// Swaps x and y where need be, so that x is the axis that is summed first.
+#define IN_ORDER(v) (VERTICAL_FIRST ? (v).yxz : (v))
+
 struct Sum {
   Number total;
   Number rest;  // In f32, what rounding has lost so far. In integers, the sum of the current row.
@@ -58,7 +64,7 @@ void add(inout Sum sum, uvec3 weights, Number value, bool ends_row) {
 }
 
 Number load_number(Position at) {
-  return YUV != NOT_YUV ? floatBitsToUint(load_rgb(at)) : number_of(uvec4(load_bits(src_address(at))), 0);
+  return YUV != NOT_YUV ? load_rgb(at) : number_of(uvec4(load_bits(src_address(at))), 0);
 }
 
 void main() {
@@ -69,7 +75,7 @@ void main() {
   select_image(at, x_taps, y_taps);
   bool is_colour = ALPHA != 0 && at.c < src.channels - 1;
 
-  ivec3 counts = max(ivec3(x_taps.count, y_taps.count, z_taps.count), 1);
+  ivec3 counts = max(IN_ORDER(ivec3(x_taps.count, y_taps.count, z_taps.count)), 1);
   ivec3 start = ivec3(window_start(x_taps, dst.width, at.x), window_start(y_taps, dst.height, at.y),
                       window_start(z_taps, dst.depth, at.z));
   uint64_t done = uint64_t(pass) * TAPS_PER_PASS;
@@ -87,7 +93,7 @@ void main() {
   }
 
   for (int visited = 0; visited < TAPS_PER_PASS && k.z < counts.z; ++visited) {
-    ivec3 tap = start + k;
+    ivec3 in_window = IN_ORDER(k), tap = start + in_window;
     Position from = Position(at.n, source_channel(at.c), tap.z, inside(tap.y, src.height), inside(tap.x, src.width));
     Number tap_value = load_number(from), tap_alpha = 0u;
     from.c = src.channels - 1;
@@ -98,7 +104,7 @@ void main() {
       tap_alpha = floatBitsToUint(fill);
     }
 
-    uvec3 weights = uvec3(weight(x_taps, at.x, k.x), weight(y_taps, at.y, k.y), weight(z_taps, at.z, k.z));
+    uvec3 weights = IN_ORDER(uvec3(weight(x_taps, at.x, in_window.x), weight(y_taps, at.y, in_window.y), weight(z_taps, at.z, k.z)));
     bool ends_row = ++k.x == counts.x;
     add(value, weights, tap_value, ends_row);
     if (RESTORES) add(alpha, weights, tap_alpha, ends_row);

@@ -48,7 +48,7 @@ void load_pixels(int y, int x, out Number values[LOADED]) {
       if (PACKED > 0) {
         values[k * CHANNELS + c] = weighted_number_of(packet, k % PACKED * SRC_LANES + channel);
       } else if (YUV != NOT_YUV) {
-        values[k * CHANNELS + c] = floatBitsToUint(load_rgb(Position(plane.n, channel, 0, y, column)));
+        values[k * CHANNELS + c] = load_rgb(Position(plane.n, channel, 0, y, column));
       } else {
         Address address = advance(row, column, int(src.stride_x)) + channel * (SRC_BLOCK > 1 ? SRC_SIZE : src.stride_c);
         values[k * CHANNELS + c] = number_of(uvec4(load_bits(address)), 0);

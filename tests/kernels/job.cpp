@@ -69,13 +69,13 @@ HostTensor held_by(const Job& job, const std::vector<HostTensor>& inputs) {
   return job.in_place ? HostTensor{inputs.front().bytes, job.output} : poisoned(job.output);
 }
 
+}  // namespace
+
 Server& server_for(const Job& job) {
   if (job.exact_buffers || wants_validation(/*software=*/false)) return shared_server();
   static auto* const unvalidated = new Server({.device = device_name()});  // Never destroyed, as the shared one.
   return *unvalidated;
 }
-
-}  // namespace
 
 Pipeline pipeline_of(std::initializer_list<std::string_view> steps) {
   Pipeline pipeline;

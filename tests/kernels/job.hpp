@@ -6,8 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kerncat/program.hpp"
-#include "kerncat/tensor.hpp"
+#include "kerncat/server.hpp"
 #include "kernels/forms.hpp"
 #include "reference/oracle.hpp"
 
@@ -26,6 +25,9 @@ struct Job {
   bool exact_buffers = false;
   bool in_place = false;  ///< The output is in the first input's buffer.
 };
+
+/// With or without the validation layer, as `exact_buffers` says.
+[[nodiscard]] Server& server_for(const Job& job);
 
 [[nodiscard]] Pipeline pipeline_of(std::initializer_list<std::string_view> steps);
 [[nodiscard]] std::string describe(const Job& job);

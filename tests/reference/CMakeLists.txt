@@ -1,6 +1,6 @@
 add_library(kerncat_reference STATIC
   elements.cpp elementwise.cpp estimate.cpp filters.cpp keys.cpp moves.cpp oracle.cpp
-  taps.cpp)
+  taps.cpp video.cpp)
 target_include_directories(kerncat_reference PUBLIC ${kerncat_SOURCE_DIR}/tests)
 target_link_libraries(kerncat_reference PUBLIC kerncat_kernels)
 kerncat_configure(kerncat_reference)

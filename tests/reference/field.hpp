@@ -60,6 +60,9 @@ inline constexpr std::array size_axes{Axis::x, Axis::y, Axis::z};
   return values.at(values.size() == 1 ? 0 : index[Axis::c]);
 }
 
+/// The RGB of a frame whose planes are `inputs`, for a `yuv` step.
+[[nodiscard]] Field decoded_yuv(std::span<const Field> inputs, Keys& keys);
+
 // Each applies one family of steps, and gives nothing for any other. `held` is what the output held, if that is known.
 [[nodiscard]] std::optional<Field> apply_filter(const Field& source, Keys& keys);
 [[nodiscard]] std::optional<Field> apply_move(const Field& source, Keys& keys);

@@ -174,7 +174,7 @@ ResizeRule rule_of(Keys& keys, const std::string& like) {
   const std::string filter = keys.text("filter", "linear");
   const bool is_modelled = (like == "torch" || like == "onednn") && (filter == "linear" || filter == "cubic");
   if (!like.empty() && !is_modelled) keys.unsupported("like=" + like + " and filter=" + filter);
-  const bool antialias = keys.flag("antialias", like.empty());
+  const bool antialias = keys.flag("antialias", like.empty() && keys.operation() != "letterbox");
   if (!like.empty() && !antialias) return {.filter = filter};
   return {.filter = filter, .antialias = antialias, .drops_outside = true, .cubic_a = -0.5};
 }
@@ -189,11 +189,10 @@ Field nearest_resize(const Field& source, const Extents& extents) {
   return result;
 }
 
-Field resize(const Field& source, Keys& keys) {
-  const Extents extents = resized_extents(source.extents, keys);
+Field resize(const Field& source, const Extents& extents, Keys& keys) {
   const std::string like = keys.text("like");
   const ResizeRule rule = rule_of(keys, like);
-  const bool by_alpha = has_straight_alpha(source, keys) && like.empty() && keys.operation() == "resize";
+  const bool by_alpha = has_straight_alpha(source, keys) && like.empty() && keys.operation() != "resize_bilinear";
   if (rule.filter == "nearest") return nearest_resize(source, extents);
   std::vector<Pass> passes;
   for (const Axis axis : size_axes) {
@@ -203,12 +202,26 @@ Field resize(const Field& source, Keys& keys) {
   return filtered(source, passes, by_alpha && !passes.empty());
 }
 
+Field letterbox(const Field& source, Keys& keys) {
+  const std::vector<double> canvas = keys.numbers("size");
+  const std::array sides{static_cast<double>(source.extents[Axis::x]), static_cast<double>(source.extents[Axis::y])};
+  const std::size_t tight = canvas[0] / sides[0] < canvas[1] / sides[1] ? 0 : 1;
+  Extents picture = source.extents;
+  for (std::size_t i = 0; i < 2; ++i) {
+    picture[size_axes.at(i)] = std::max(std::llrint(sides.at(i) * canvas[tight] / sides.at(tight)), 1LL);
+  }
+  const std::vector<double> fill = keys.numbers("fill", 114 * source.full_scale / 255);
+  Keys pad({"pad", {{"size", canvas}, {"fill", fill}}});
+  return apply_move(resize(source, picture, keys), pad).value();
+}
+
 }  // namespace
 
 std::optional<Field> apply_filter(const Field& source, Keys& keys) {
   const std::string& name = keys.operation();
   if (name == "blur" || name == "box" || name == "blur_pass") return blur(source, keys);
-  if (name == "resize" || name == "resize_bilinear") return resize(source, keys);
+  if (name == "resize" || name == "resize_bilinear") return resize(source, resized_extents(source.extents, keys), keys);
+  if (name == "letterbox") return letterbox(source, keys);
   return std::nullopt;
 }
 

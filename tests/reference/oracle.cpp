@@ -45,7 +45,7 @@ Oracle::Oracle(const Pipeline& pipeline, const std::vector<Array>& inputs, const
   Field field = fields.at(0);
   for (const Step& step : pipeline.steps()) {
     Keys keys(step);
-    std::optional<Field> next = apply_filter(field, keys);
+    std::optional<Field> next = step.operation == "yuv" ? decoded_yuv(fields, keys) : apply_filter(field, keys);
     if (!next) next = apply_move(field, keys);
     if (!next) next = apply_elementwise(field, keys, fields, before);
     if (!next) keys.unsupported("any keys");

@@ -5,10 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "kerncat/letterbox.hpp"
 #include "kerncat/match.hpp"
 #include "kerncat/pipeline.hpp"
 
 namespace kerncat {
+
+/// The most images, or boxes, in one batch.
+inline constexpr std::int64_t max_batch = 65536;
+
+/// A rectangle inside a frame, in the frame's coordinates.
+struct Box {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  bool flip_x = false;  ///< Swaps left and right.
+  bool flip_y = false;
+
+  bool operator==(const Box&) const = default;
+};
 
 /// The arrays that a pipeline runs on.
 struct Signature {
@@ -20,6 +36,16 @@ struct Signature {
 
   /// Binds the queries of the pinned descriptor's operation, or every query when no descriptor is pinned.
   Demands demands;
+
+  /// Each input is one image, of its own size, strides and dtype, and takes the steps to one row of the output. All
+  /// must come out with the same extents and channels. Images of different depths are rescaled to the deepest. Under
+  /// `yuv:planes=separate`, each image is as many inputs as it has planes.
+  bool is_batch = false;
+
+  /// Instead of `is_batch`: each box of the input takes the steps to one row of the output. A `yuv` step comes first.
+  std::vector<Box> boxes;
+
+  [[nodiscard]] bool makes_batch() const { return is_batch || !boxes.empty(); }
 
   bool operator==(const Signature&) const = default;
 };
@@ -40,10 +66,14 @@ struct Program {
   std::int64_t scratch_size = 0;  ///< Bytes.
   bool reads_output = false;      ///< A `sum` step uses what the output held.
 
+  /// Where each `letterbox` step put its picture: for the first image of a batch, then for the second, and so on.
+  std::vector<Letterbox> letterboxes;
+
   /// Whether every stage has a plan.
   explicit operator bool() const;
 
-  /// A line for each dispatch, starting "dispatch ", or the refusals of the first stage that has no plan.
+  /// A line for each dispatch, starting "dispatch ", and for each letterbox, starting "letterbox "; or the refusals of
+  /// the first stage that has no plan.
   [[nodiscard]] std::string explanation() const;
 };
 

@@ -26,6 +26,10 @@ struct Operand {
   View view;
   int buffer = first_input_buffer;    ///< Which of the launch's buffers the view is in, unless it has `data`.
   std::shared_ptr<const Bytes> data;  ///< A table made on the host, uploaded once when the plan is prepared.
+
+  /// Views that the kernel reads by way of this table. Each launch puts their addresses in the table's last bytes,
+  /// eight for each, so one dispatch can read any number of buffers.
+  std::shared_ptr<const std::vector<Operand>> pointees;
 };
 
 struct Reduction {

@@ -71,6 +71,9 @@ class Server {
   [[nodiscard]] Tensor upload(std::span<const std::byte> bytes, const View& view);
   [[nodiscard]] Tensor upload(const HostTensor& host) { return upload(host.bytes, host.view); }
 
+  /// Copies of many images in one new buffer.
+  [[nodiscard]] std::vector<Tensor> upload_batch(std::span<const HostTensor> images);
+
   /// Waits for the tensor and returns its elements, dense in its layout.
   [[nodiscard]] HostTensor download(const Tensor& tensor);
 
@@ -93,6 +96,14 @@ class Server {
   [[nodiscard]] Tensor run(const Pipeline& pipeline, std::span<const Tensor> inputs);
   void run(const Pipeline& pipeline, std::span<const Tensor> inputs, const Tensor& output);
 
+  /// As `run`, on images of any sizes and in any buffers, which become the rows of one batch; see
+  /// `Signature::is_batch`.
+  [[nodiscard]] Tensor run_batch(const Pipeline& pipeline, std::span<const Tensor> images);
+  void run_batch(const Pipeline& pipeline, std::span<const Tensor> images, const Tensor& output);
+
+  /// As `run_batch`, on boxes of one frame. The frame is one tensor, or the planes that a `yuv` step takes.
+  [[nodiscard]] Tensor run_boxes(const Pipeline& pipeline, std::span<const Tensor> frame, std::span<const Box> boxes);
+
   /// Returns when all work given so far is done.
   void wait();
 
@@ -107,8 +118,8 @@ class Server {
  private:
   struct State;
   [[nodiscard]] Prepared load(Program program);
-  [[nodiscard]] Prepared recall(const Pipeline& pipeline, std::span<const Tensor> inputs,
-                                const std::optional<View>& output);
+  [[nodiscard]] Prepared recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const Signature& rest);
+  [[nodiscard]] Tensor launch_into_new(const Prepared& prepared, std::span<const Tensor> inputs);
 
   std::unique_ptr<State> state_;
 };

@@ -7,11 +7,13 @@
 
 layout(push_constant) uniform Push {
   Operands io;
-  Taps x_taps, y_taps, z_taps;  // For NEAREST.
-  ivec3 origin;                 // The x, y and z of the result's element that is the output's first.
+  Taps all_x_taps, all_y_taps, z_taps;  // For NEAREST.
+  ivec3 origin;                         // The x, y and z of the result's element that is the output's first.
 };
 
 #include "kerncat/kernel.glsl"
+
+Taps x_taps = all_x_taps, y_taps = all_y_taps;
 
 const int COPY = 0, NEAREST = 1, DEPTH_TO_SPACE = 2, SPACE_TO_DEPTH = 3;
 layout(constant_id = 32) const int MOVE = COPY;
@@ -36,7 +38,7 @@ Position source_of(Position at) {
   uvec4 size = uvec4(src.width, src.height, src.depth, src.channels);
   if (MOVE == DEPTH_TO_SPACE) size = uvec4(size.xy * BLOCK, size.z, size.w / AREA);
   if (MOVE == SPACE_TO_DEPTH) size = uvec4(size.xy / BLOCK, size.z, size.w * AREA);
-  uvec4 p = uvec4(clamp(ivec4(ivec3(at.x, at.y, at.z) + origin, MOVE == COPY ? source_channel(at.c) : at.c), ivec4(0), ivec4(size) - 1));
+  uvec4 p = uvec4(clamp(ivec4(ivec3(at.x, at.y, at.z) + origin, source_channel(at.c)), ivec4(0), ivec4(size) - 1));
 
   if (MOVE == DEPTH_TO_SPACE) {
     // A row of padding keeps its place in the block, so that rows a block apart always read the same channels.

@@ -18,7 +18,8 @@ float load_sample(Address plane, View view, int x, int y) {
 
 float load_chroma(int plane, Position at) {
   View view = io.parameters.chroma[plane];
-  Address image = io.chroma[plane] + at.n * view.stride_n;
+  if (RAGGED) view = IMAGE.chroma[plane];
+  Address image = RAGGED ? plane_address(1 + plane) : io.chroma[plane] + at.n * view.stride_n;
   if (YUV == REPLICATED_CHROMA) return load_sample(image, view, at.x >> 1, at.y >> 1);
 
   ivec2 luma = ivec2(at.x, at.y), last = ivec2(view.width, view.height) - 1;
@@ -29,13 +30,15 @@ float load_chroma(int plane, Position at) {
              mix(load_sample(image, view, a.x, b.y), load_sample(image, view, b.x, b.y), t.x), t.y);
 }
 
-// Channel `at.c` of a pixel, clamped. The loads for several channels of one pixel merge.
-float load_rgb(Position at) {
+// Channel `at.c` of a pixel, clamped, and rounded for a tool's arithmetic. The loads for several channels
+// of one pixel merge.
+Number load_rgb(Position at) {
   ColourMatrix matrix = ColourMatrix(uint64_t(io.parameters.colour_matrix));
   vec4 row = matrix.rows[at.c];
   float luma = load_sample(src_base + at.n * src.stride_n, src, at.x, at.y);
   float value = fma(row.x, luma, fma(row.y, load_chroma(0, at), fma(row.z, load_chroma(1, at), row.w)));
-  return clamp(value, 0.0, matrix.white);
+  value = clamp(value, 0.0, matrix.white);
+  return ARITHMETIC == REAL ? floatBitsToUint(value) : Number(roundEven(value));
 }
 
 #endif

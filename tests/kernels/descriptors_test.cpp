@@ -62,7 +62,8 @@ struct Core {
 
   void add_to(Draft& draft, const Descriptor& descriptor, Random& kind) const {
     if (operation == "blur" || operation == "blur_pass") {
-      draft.blur(operation == "blur" && kind.one_in(4) ? "box" : operation, descriptor.priority > 0 ? 16 : 6);
+      const std::int64_t tuned_radius = rounds() > 1 ? 32 : 16;  // Wide ones are slow to compile.
+      draft.blur(operation == "blur" && kind.one_in(4) ? "box" : operation, descriptor.priority > 0 ? tuned_radius : 6);
     } else if (!scales.empty()) {
       draft.resize(operation, scales);
     } else if (operation == "depth_to_space" || operation == "space_to_depth") {
@@ -144,7 +145,7 @@ void check_descriptor(const Descriptor& descriptor) {
       const Random kind(descriptor.id, ++attempt);
       Random sizes = kind;
       if (!constants_of(draw(descriptor, dtype, kind, Shape::tiles, sizes).job)) continue;
-      check_kind(descriptor, dtype, kind, number % 3 == 1, size);
+      check_kind(descriptor, dtype, kind, number % (descriptor.priority > 0 ? 4 : 2) == 1, size);
       break;
     }
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/job.hpp"
+#include "support/test_server.hpp"
 
 namespace kerncat::test {
 namespace {
@@ -52,6 +53,20 @@ TEST_CASE("a radius of 5,000") {
   check_each_route(job_of("f32:hw:1x31", {"blur_pass:radius=65535"}));
   check(job_of("f32:hwc:7x9x2", {"blur:radius=5000:border=reflect:alpha=straight"}));
   check(job_of("u8:hw:7x9", {"box:radius=5000:border=constant:fill=100"}));
+}
+
+TEST_CASE("a grid longer than 65,535 workgroups covers every element") {
+  const Job job = on_each_descriptor(job_of("u8:w:8400001", {"flip"})).back();
+  Server& server = shared_server();
+  const Prepared prepared = server.prepare(job.steps, {job.inputs, job.output, job.demands});
+  REQUIRE(prepared.program().stages.front().resolution.plan->dispatches.front().grid[1] > 1);
+
+  Bytes bytes(job.output.element_count());
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i % 251 + 1);
+  const Tensor input = server.upload(bytes, job.output);
+  const Tensor output = server.upload(Bytes(bytes.size()), job.output);
+  server.launch(prepared, {&input, 1}, output);
+  CHECK(std::equal(bytes.rbegin(), bytes.rend(), server.download(output).bytes.begin()));
 }
 
 TEST_CASE("Pillow's bits are the same in one dispatch and in one for each axis") {

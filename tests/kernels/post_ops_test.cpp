@@ -132,7 +132,7 @@ TEST_CASE("more tensor operands than one kernel takes") {
   job.steps.then("add:input=0");
   check(job);
   job.exact_buffers = true;
-  check(job);
+  check(on_each_descriptor(job).back());
 }
 
 TEST_CASE("sum adds what the output held, wherever it stands and however often") {

@@ -30,7 +30,7 @@ TEST_CASE("every resize descriptor keeps its accuracy at width 8191") {
     int runs = 0;
     for (const char* dtype : {"f32", "u8"}) {
       for (const char* step : {"resize_bilinear:size={}x4", "resize:size={}x4", "resize:size={}x4:filter=nearest"}) {
-        for (const auto& [from, to] : {std::pair(8191, 6007), std::pair(5003, 8191)}) {
+        for (const auto& [from, to] : {std::pair(8191, 6007), std::pair(5003, 8191), std::pair(8191, 1009)}) {
           Job job = job_of(fmt::format("{}:hw:3x{}", dtype, from), {fmt::format(fmt::runtime(step), to)});
           const Stage core = plan_of(job).stages.back();
           job.demands.descriptor = descriptor->id;

@@ -25,7 +25,8 @@ def colour_at(x: int, y: int) -> Colour:
             return colour
     distance = math.hypot(x - SUN_X, y - SUN_Y)
     if distance < SUN_RADIUS:
-        return (255, 240, 170) if math.cos(distance**2 / 260) > 0 else (235, 95, 50)
+        ring = math.cos(distance**2 / 260)
+        return round(245 + 10 * ring), round(168 + 72 * ring), round(110 + 60 * ring)
     return 40 + 215 * y // HEIGHT, 50 + 110 * y // HEIGHT, 140 - 40 * y // HEIGHT
 
 

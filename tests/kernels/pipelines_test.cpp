@@ -61,6 +61,41 @@ TEST_CASE("random pipelines give the same result fused and step by step in f32")
   }
 }
 
+TEST_CASE("a tool's bits survive the moves that are fused around it") {
+  for (int number = 0, checked = 0; checked < 6 * rounds(); ++number) {
+    Random random("tool bits", number);
+    const Extents extents = image(random.between(20, 70), random.between(9, 50), random.between(1, 4));
+    Draft draft(random_form(DType::u8, random, true), extents, random, random);
+    draft.allow_tool_bits();
+    if (random.one_in(2)) draft.rearrange();
+    random.one_in(4) ? draft.blur("blur", 6) : draft.resize("resize", {random.real(0.1, 2), random.real(0.1, 2)});
+    if (!draft.has_tool_bits()) continue;
+    for (int count = 0; count < 2; ++count) draft.rearrange();
+
+    const Job job = draft.finish(random_form(DType::u8, random, false));
+    const std::vector<HostTensor> inputs = random_inputs(job);
+    HostTensor stepped = inputs.front();
+    for (const Step& step : job.steps.steps()) {
+      Job alone{Pipeline().then(step), {stepped.view}};
+      alone.output = plan(builtin_catalog(), alone.steps, {alone.inputs}, DeviceProfile::typical()).output;
+      stepped = launch(alone, {stepped});
+    }
+    INFO(describe(job), "\n", plan_of(job).explanation());
+    CHECK(values_of(launch(job, inputs)) == values_of(stepped));
+    ++checked;
+  }
+}
+
+TEST_CASE("a crop may lie wholly outside the image, or wholly in padding") {
+  for (const char* first : {"abs", "resize:size=9x20", "resize:size=3x2", "depth_to_space:block=2:order=dcr"}) {
+    for (const char* corner : {"x=-50:y=1", "x=1:y=50", "x=-4:y=-1000000"}) {
+      const std::string crop = std::string("crop:size=6x4:") + corner;
+      check(job_of("u8:hwc:7x8x4", {first, crop + ":fill=9"}));
+      check(job_of("u8:hwc:7x8x4", {first, "pad:size=80x80:x=0:y=0:fill=5", "flip:axis=xy", crop + ":fill=9"}));
+    }
+  }
+}
+
 TEST_CASE("the pipelines that models use") {
   check(job_of("u8:nhwc:2x75x100x3",
                {"resize:short=48", "crop:size=40x40", "normalize:mean=0.485,0.456,0.406:std=0.229,0.224,0.225",

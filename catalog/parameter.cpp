@@ -45,9 +45,11 @@ std::optional<Value> read_flag(std::string_view text) {
 }
 
 std::string range_in_words(const Parameter& parameter) {
-  if (parameter.min && parameter.max) return fmt::format(" from {} to {}", *parameter.min, *parameter.max);
-  if (parameter.min) return fmt::format(" of at least {}", *parameter.min);
-  if (parameter.max) return fmt::format(" of at most {}", *parameter.max);
+  const bool is_whole = parameter.type == ParameterType::integer || parameter.type == ParameterType::size;
+  const auto text = [&](double bound) { return is_whole ? fmt::format("{:.0f}", bound) : fmt::format("{}", bound); };
+  if (parameter.min && parameter.max) return " from " + text(*parameter.min) + " to " + text(*parameter.max);
+  if (parameter.min) return " of at least " + text(*parameter.min);
+  if (parameter.max) return " of at most " + text(*parameter.max);
   return "";
 }
 

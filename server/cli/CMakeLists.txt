@@ -16,5 +16,5 @@ function(kerncat_add_program target)
   kerncat_configure(${target})
 endfunction()
 
-kerncat_add_program(kerncat kerncat_main.cpp bench.cpp run.cpp)
+kerncat_add_program(kerncat kerncat_main.cpp batch_file.cpp bench.cpp folder.cpp listing.cpp progress.cpp run.cpp)
 kerncat_add_program(catalog-inspect inspect_main.cpp inspect.cpp query_file.cpp)

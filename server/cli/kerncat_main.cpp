@@ -1,5 +1,6 @@
 #include "bench.hpp"
 #include "command_line.hpp"
+#include "folder.hpp"
 #include "kerncat/builtin.hpp"
 #include "run.hpp"
 #include "step_help.hpp"
@@ -12,9 +13,13 @@ void add_device(CLI::App& command, std::string& device) {
 }
 
 CLI::App* add_run(CLI::App& app, RunOptions& options) {
-  CLI::App& command = *app.add_subcommand("run", "Take an image or an array through steps");
-  command.add_option("INPUT", options.input, "A PNG, JPEG or .npy file")->type_name("")->required();
-  command.add_option("OUTPUT", options.output, "A file that ends in .png, .jpg or .npy")->type_name("")->required();
+  CLI::App& command = *app.add_subcommand("run", "Take an image, an array or a folder of images through steps");
+  command.add_option("INPUT", options.input, "A PNG, JPEG or .npy file, or a folder of images")
+      ->type_name("")
+      ->required();
+  command.add_option("OUTPUT", options.output, "A .png, .jpg or .npy file; for a folder, a folder or one .npy batch")
+      ->type_name("")
+      ->required();
   add_repeatable(command, "--layout", "LAYOUT", options.layouts,
                  "The axes of a .npy input, such as nhwc; repeat it for operands that differ");
   add_repeatable(command, "--operand", "FILE", options.operands, "A further input, which a step names as add:input=1");
@@ -22,6 +27,9 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
   command.add_option("--quality", options.quality, "Of a JPEG output, from 1 to 100")
       ->check(CLI::Range(1, 100).description(""))
       ->capture_default_str();
+  command.add_flag("--recursive", options.recursive, "Also take the images in a folder's subfolders");
+  command.add_option("--format", options.format, "Of the files written to a folder; by default each input's")
+      ->transform(CLI::IsMember({"png", "jpg", "jpeg", "npy"}, CLI::ignore_case));
   command.add_flag("--explain", options.explain, "Write a line for each dispatch to standard error");
   add_device(command, options.device);
   add_work(command, options.work);
@@ -57,8 +65,9 @@ int main(int argc, char** argv) {
   return run_program(app, argc, argv, [&] {
     const Catalog catalog = catalog_with(packs);
     if (*bench_command) return bench(catalog, bench_options);
+    if (*run_command && std::filesystem::is_directory(run_options.input)) return run_folder(catalog, run_options);
     if (*run_command) {
-      run(catalog, run_options);
+      run_file(catalog, run_options);
     } else {
       print(step.empty() ? list_steps(catalog) : describe(operation_named(catalog, step)));
     }

@@ -31,14 +31,6 @@ std::vector<files::Image> load_inputs(const RunOptions& options) {
   return images;
 }
 
-/// The step that brings a result to the form in which a file stores it. The planner fuses it into the last kernel.
-Step conversion(const View& result, const View& stored) {
-  return {"convert",
-          {{"dtype", std::string(name_of(stored.dtype))},
-           {"layout", stored.layout.name()},
-           {"scale", stored.white() / result.white()}}};
-}
-
 /// What the output holds before the steps, as an array that stands in for `output`.
 HostTensor load_onto(const std::string& path, const View& output) {
   HostTensor held = files::load(path, output.layout).image.tensor;
@@ -55,7 +47,21 @@ HostTensor load_onto(const std::string& path, const View& output) {
 
 }  // namespace
 
-void run(const Catalog& catalog, const RunOptions& options) {
+View store_as(Format format, const View& result, Pipeline& pipeline, Signature& signature) {
+  if (files::is_stored_as_is(format, result)) return result;
+  const View stored = files::stored_view(format, result);
+  pipeline.then(Step{"convert",
+                     {{"dtype", std::string(name_of(stored.dtype))},
+                      {"layout", stored.layout.name()},
+                      {"scale", stored.white() / result.white()}}});
+  signature.output = stored;
+  return stored;
+}
+
+void run_file(const Catalog& catalog, const RunOptions& options) {
+  if (options.recursive || !options.format.empty()) {
+    refuse("--recursive and --format are for a folder, and {} is not one", options.input);
+  }
   const Format format = files::format_named_by(options.output);
   files::check_destination(options.output);
   Pipeline pipeline = options.work.pipeline();
@@ -66,15 +72,9 @@ void run(const Catalog& catalog, const RunOptions& options) {
   // The result's shape is the same on any device, so every mistake is reported before a driver starts.
   const Program outline = plan(catalog, pipeline, signature, DeviceProfile::typical());
   signature.demands = options.work.demands();
-  View result = outline.output;
-  if (!files::is_stored_as_is(format, result)) {
-    const View stored = files::stored_view(format, result);
-    if (outline.reads_output && stored.white() != result.white()) {
-      refuse("sum reads an image file in other units than the steps use: write a .npy file");
-    }
-    pipeline.then(conversion(result, stored));
-    result = stored;
-    signature.output = stored;
+  const View result = store_as(format, outline.output, pipeline, signature);
+  if (outline.reads_output && result.white() != outline.output.white()) {
+    refuse("sum reads an image file in other units than the steps use: write a .npy file");
   }
   std::optional<HostTensor> onto;
   if (outline.reads_output && options.onto.empty()) refuse("sum reads what the output holds: give that with --onto");

@@ -14,9 +14,15 @@ struct RunOptions {
   std::string device;
   int quality = files::default_jpeg_quality;
   bool explain = false;
+  bool recursive = false;
+  std::string format;  ///< The extension of the files written to a folder; empty keeps each input's.
 };
 
-/// `kerncat run`: takes one file through the steps into another.
-void run(const Catalog& catalog, const RunOptions& options);
+/// Makes work whose result would be `result` give it as `format` stores it, and returns that view. The planner fuses
+/// the conversion into the last kernel.
+View store_as(files::Format format, const View& result, Pipeline& pipeline, Signature& signature);
+
+/// `kerncat run` on one file.
+void run_file(const Catalog& catalog, const RunOptions& options);
 
 }  // namespace kerncat::cli

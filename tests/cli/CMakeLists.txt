@@ -4,7 +4,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_subdirectory(pack)
 
 # These run the programs as a user does, and read their files with NumPy, Pillow and OpenCV.
-foreach(suite IN ITEMS arrays bench images inspect run)
+foreach(suite IN ITEMS arrays bench folders images inspect run)
   add_test(NAME cli-${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli-${suite} PROPERTIES

@@ -53,11 +53,11 @@ void Raster::check_size(std::int64_t width, std::int64_t height) {
 Raster::Raster(DType dtype, std::int64_t width, std::int64_t height, int channels) {
   tensor_.view = View::with_extents(dtype, Layout::hw, {{1, channels, 1, height, width}});
   tensor_.view.straight_alpha = channels == 2 || channels == 4;
-  tensor_.bytes.reserve(static_cast<std::size_t>(tensor_.view.bytes().end));
 }
 
 unsigned char* Raster::row(std::int64_t y) {
   const std::int64_t pitch = tensor_.view.stride(Axis::y);
+  if (tensor_.bytes.empty()) tensor_.bytes.reserve(static_cast<std::size_t>(tensor_.view.bytes().end));
   if (y * pitch >= std::ssize(tensor_.bytes)) tensor_.bytes.resize(static_cast<std::size_t>((y + 1) * pitch));
   return reinterpret_cast<unsigned char*>(tensor_.bytes.data() + y * pitch);
 }

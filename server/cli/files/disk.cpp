@@ -21,38 +21,33 @@ std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_ca
   fail(ErrorCode::io, "cannot {} {}: {}", verb, path.string(), why);
 }
 
-std::error_code write_new(const fs::path& path, fs::file_status replaced,
-                          std::initializer_list<std::span<const std::byte>> parts) {
-  std::ofstream file(path, std::ios::binary);
-  if (!file) return last_error();
-  if (fs::exists(replaced)) {
-    std::error_code unsupported;  // Some file systems have no permissions.
-    fs::permissions(path, replaced.permissions(), unsupported);
-  }
-  for (const auto part : parts) {
-    file.write(reinterpret_cast<const char*>(part.data()), static_cast<std::streamsize>(part.size()));
-  }
-  file.close();
-  return file ? std::error_code{} : last_error();
+std::ifstream opened(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) cannot("read", path, last_error().message());
+  return file;
+}
+
+void append_chunk(std::ifstream& file, const fs::path& path, Bytes& bytes) {
+  const std::size_t start = bytes.size();
+  bytes.resize(start + chunk_size);
+  file.read(reinterpret_cast<char*>(bytes.data() + start), chunk_size);
+  if (file.bad()) cannot("read", path, last_error().message());
+  bytes.resize(start + static_cast<std::size_t>(file.gcount()));
 }
 
 }  // namespace
 
 Bytes read_bytes(const fs::path& path, std::size_t limit, const StartCheck& check) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) cannot("read", path, last_error().message());
+  std::ifstream file = opened(path);
   std::error_code unknown;
   const std::uintmax_t size = fs::file_size(path, unknown);
   const std::uintmax_t expected = unknown ? 0 : size;
 
   Bytes bytes;
   while (file) {
-    const std::size_t start = bytes.size();
-    bytes.resize(start + chunk_size);
-    file.read(reinterpret_cast<char*>(bytes.data() + start), chunk_size);
-    if (file.bad()) cannot("read", path, last_error().message());
-    bytes.resize(start + static_cast<std::size_t>(file.gcount()));
-    if (start == 0 && check) check(bytes);
+    const bool is_start = bytes.empty();
+    append_chunk(file, path, bytes);
+    if (is_start && check) check(bytes);
     if (std::max<std::uintmax_t>(bytes.size(), expected) > limit) {
       cannot("read", path, fmt::format("it is longer than the limit of {} bytes", limit));
     }
@@ -66,6 +61,13 @@ std::string read_text(const fs::path& path, std::size_t limit) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+Bytes read_start(const fs::path& path) {
+  std::ifstream file = opened(path);
+  Bytes bytes;
+  append_chunk(file, path, bytes);
+  return bytes;
+}
+
 void check_destination(const fs::path& path) {
   std::error_code error;
   if (fs::is_directory(path, error)) cannot("write", path, "it is a folder");
@@ -74,22 +76,58 @@ void check_destination(const fs::path& path) {
   }
 }
 
-void write_bytes(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) {
-  check_destination(path);
+Replacement::Replacement(fs::path path) : path_(std::move(path)) {
+  check_destination(path_);
   std::error_code error;
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) cannot("write", path, error.message());
-  const fs::file_status replaced = fs::status(target, error);
-  if (fs::exists(replaced) && !fs::is_regular_file(replaced)) cannot("write", path, "it is not an ordinary file");
+  target_ = fs::weakly_canonical(path_, error);
+  if (error) cannot("write", path_, error.message());
+  const fs::file_status replaced = fs::status(target_, error);
+  if (fs::exists(replaced) && !fs::is_regular_file(replaced)) cannot("write", path_, "it is not an ordinary file");
 
   std::random_device random;
-  const fs::path partial = target.parent_path() / fmt::format(".kerncat-{:08x}{:08x}.tmp", random(), random());
-  error = write_new(partial, replaced, parts);
-  if (!error) fs::rename(partial, target, error);
-  if (!error) return;
+  partial_ = target_.parent_path() / fmt::format(".kerncat-{:08x}{:08x}.tmp", random(), random());
+  file_.open(partial_, std::ios::binary);
+  check();
+  std::error_code unsupported;  // Some file systems have no permissions.
+  if (fs::exists(replaced)) fs::permissions(partial_, replaced.permissions(), unsupported);
+}
+
+Replacement::~Replacement() {
+  file_.close();
   std::error_code ignored;
-  fs::remove(partial, ignored);
-  cannot("write", path, error.message());
+  fs::remove(partial_, ignored);
+}
+
+void Replacement::seek(std::int64_t offset) {
+  file_.seekp(offset);
+  check();
+}
+
+void Replacement::write(std::span<const std::byte> bytes) {
+  file_.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
+  check();
+}
+
+void Replacement::close() {
+  if (file_.is_open()) file_.close();
+  check();
+}
+
+void Replacement::commit() {
+  close();
+  std::error_code error;
+  fs::rename(partial_, target_, error);
+  if (error) cannot("write", path_, error.message());
+}
+
+void Replacement::check() const {
+  if (!file_) cannot("write", path_, last_error().message());
+}
+
+void write_bytes(const fs::path& path, std::initializer_list<std::span<const std::byte>> parts) {
+  Replacement file(path);
+  for (const auto part : parts) file.write(part);
+  file.commit();
 }
 
 }  // namespace kerncat::files

@@ -58,12 +58,34 @@ Loaded load(const std::filesystem::path& path, const std::optional<Layout>& layo
   return {about(path, decode), format};
 }
 
-Format format_named_by(const std::filesystem::path& path) {
+View peek(const std::filesystem::path& path) {
+  const auto view_in = [](std::span<const std::byte> file) {
+    const Format format = format_of(file);
+    if (format == Format::npy) fail(ErrorCode::invalid_file, "it is a .npy array, not an image");
+    return (format == Format::png ? decode_png : decode_jpeg)(file, Reading::header).tensor.view;
+  };
+  const Bytes start = read_start(path);
+  about(path, [&] { return format_of(start); });
+  try {
+    return view_in(start);
+  } catch (const Error&) {
+    // A thumbnail or a profile can make a header of any length.
+    const Bytes file = read_bytes(path, max_file_size);
+    return about(path, [&] { return view_in(file); });
+  }
+}
+
+std::optional<Format> format_in_name(const std::filesystem::path& path) {
   std::string extension = path.extension().string();
   for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".png") return Format::png;
   if (extension == ".jpg" || extension == ".jpeg") return Format::jpeg;
   if (extension == ".npy") return Format::npy;
+  return std::nullopt;
+}
+
+Format format_named_by(const std::filesystem::path& path) {
+  if (const std::optional<Format> format = format_in_name(path)) return *format;
   refuse("{}: an output's name must end in .png, .jpg, .jpeg or .npy", path.string());
 }
 

@@ -21,7 +21,11 @@ struct Loaded {
 /// Reads a file in the format that its content shows. `layout` is that of a .npy array. Errors name the file.
 [[nodiscard]] Loaded load(const std::filesystem::path& path, const std::optional<Layout>& layout = {});
 
-/// The format that a path's extension names, in any case.
+/// The view that `load` would give a PNG or JPEG file, from its header. A PNG may still state an orientation later.
+[[nodiscard]] View peek(const std::filesystem::path& path);
+
+/// The format that a path's extension names, in any case. The second throws if there is none.
+[[nodiscard]] std::optional<Format> format_in_name(const std::filesystem::path& path);
 [[nodiscard]] Format format_named_by(const std::filesystem::path& path);
 
 /// The dense array that `format` would store for `view`: for an image, interleaved and with white at the top of u8 or

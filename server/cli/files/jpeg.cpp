@@ -92,7 +92,7 @@ struct Destination : jpeg_destination_mgr {
 
 }  // namespace
 
-Image decode_jpeg(std::span<const std::byte> file) {
+Image decode_jpeg(std::span<const std::byte> file, Reading reading) {
   Jpeg<jpeg_decompress_struct> jpeg;
   jpeg_decompress_struct& state = jpeg.state;
   JOCTET* profile = nullptr;
@@ -111,6 +111,7 @@ Image decode_jpeg(std::span<const std::byte> file) {
   const bool is_cmyk = state.out_color_space == JCS_CMYK;
   if (!is_cmyk && state.out_color_space != JCS_GRAYSCALE) state.out_color_space = JCS_RGB;
   Raster raster(DType::u8, state.image_width, state.image_height, state.out_color_space == JCS_GRAYSCALE ? 1 : 3);
+  if (reading == Reading::header) return std::move(raster).finish(exif_of(state), {});
   std::vector<unsigned char> cmyk(is_cmyk ? std::size_t{4} * state.image_width : 0);
   jpeg.trap.run([&] {
     jpeg_start_decompress(&state);

@@ -71,7 +71,7 @@ void append_to_bytes(png_structp state, png_bytep data, std::size_t count) {
 
 }  // namespace
 
-Image decode_png(std::span<const std::byte> file) {
+Image decode_png(std::span<const std::byte> file, Reading reading) {
   Png png(true);
   png.trap.run([&] {
     png_set_read_fn(png.state, &file, read_from_span);
@@ -91,6 +91,7 @@ Image decode_png(std::span<const std::byte> file) {
   const DType dtype = png_get_bit_depth(png.state, png.info) == 16 ? DType::u16 : DType::u8;
   Raster raster(dtype, width, height, png_get_channels(png.state, png.info));
   png.trap.run([&] {
+    if (reading == Reading::header) return;
     for (int pass = 0; pass < passes; ++pass) {
       for (std::int64_t y = 0; y < height; ++y) png_read_row(png.state, raster.row(y), nullptr);
     }

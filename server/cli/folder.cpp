@@ -190,7 +190,7 @@ class FolderRun {
     for (const Step& step : pipeline_.steps()) in_colour.then(step);
     const auto suits = [&](const Pipeline& pipeline) {
       try {
-        return bool(plan(*catalog_, pipeline, {.inputs = {source}}, DeviceProfile::typical()));
+        return static_cast<bool>(plan(*catalog_, pipeline, {.inputs = {source}}, DeviceProfile::typical()));
       } catch (const Error&) {
         return false;
       }

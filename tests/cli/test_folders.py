@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 from programs import BIN, NO_DRIVER, ProgramTest, noise
 
-MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 CLASSIFY = [
     "resize:short=256:like=pillow",
     "crop:size=224x224",
@@ -31,7 +31,7 @@ def classifier_input(image: Image.Image) -> np.ndarray:
     width, height = (int(256 * side / min(image.size)) for side in image.size)
     left, top = round((width - 224) / 2), round((height - 224) / 2)
     crop = image.resize((width, height), Image.Resampling.BILINEAR).crop((left, top, left + 224, top + 224))
-    return ((np.array(crop, np.float32) / 255 - MEAN) / STD).transpose(2, 0, 1)
+    return np.transpose((np.array(crop, np.float32) / 255 - MEAN) / STD, (2, 0, 1))
 
 
 class Folders(ProgramTest):
@@ -84,14 +84,16 @@ class Folders(ProgramTest):
         self.assertNotIn("of 305 files", said)
 
     def test_mixed_kinds_make_one_batch(self) -> None:
-        grey, deep = np.uint8([[1, 2, 3], [4, 5, 6]]), noise(3, 2, dtype=np.uint16)
+        grey, deep = np.array([[1, 2, 3], [4, 5, 6]], np.uint8), noise(3, 2, dtype=np.uint16)
         self.put("a.png", grey, exif=turned(6))
         self.put("b.png", noise(3, 2, 3))
         self.put("c.png", noise(3, 2, 4))
         self.put("d.png", deep)
         self.refuses(2, "add convert:channels=rgb", "in", "b.npy")
         self.run_on("b.npy", "convert:channels=rgb")
-        shallow = np.uint16([np.dstack([[[4, 1], [5, 2], [6, 3]]] * 3), noise(3, 2, 3), noise(3, 2, 4)[..., :3]])
+        shallow = np.array(
+            [np.dstack([[[4, 1], [5, 2], [6, 3]]] * 3), noise(3, 2, 3), noise(3, 2, 4)[..., :3]], np.uint16
+        )
         self.assert_same(self.batch()[0], np.stack([*shallow * 257, np.dstack([deep] * 3)]))
         self.run_on("b.npy", "convert:channels=rgb:dtype=u8:scale=0.0038910506")
         self.assert_same(self.batch()[0][:3], shallow.astype(np.uint8))

@@ -82,7 +82,7 @@ class Run(ProgramTest):
         (self.folder / "notes.png").write_text("not a picture")
         self.refuses(1, "notes.png: it is not a PNG, JPEG or .npy file", "notes.png", "b.npy")
         self.refuses(1, "cannot read missing.png", "missing.png", "b.npy")
-        self.refuses(1, "cannot read .: Is a directory", ".", "b.npy")
+        self.refuses(1, "cannot read .: Is a directory", "a.npy", "b.npy", "--operand", ".")
         self.refuses(1, "there is no folder missing", "a.npy", "missing/b.npy")
         self.refuses(1, "pack.json", "a.npy", "b.npy", "--pack", ".")
         self.refuses(1, "abacus", "a.npy", "b.npy", "--device", "abacus")

@@ -55,7 +55,10 @@ class Scheduler {
     }
     if (const Parts turning = split_by_turning(kernel, dst); turning.size() > 1) {
       Route turned = route(turning, held, output);
-      if (turned.is_tuned) return instead_of(whole, std::move(turned));
+      // These passes are all `blur`, which must not slip past a refused pin for `blur_pass`.
+      const auto obeys = [&](const Stage& stage) { return is_bound(stage.query); };
+      if (turned.is_tuned && (whole.is_resolved || std::ranges::any_of(turned.stages, obeys)))
+        return instead_of(whole, std::move(turned));
     }
     if (!whole.is_resolved && plain.is_resolved) return instead_of(whole, std::move(plain));
     if (in_passes.is_resolved && 2 * in_passes.tap_visits < whole.tap_visits)

@@ -31,3 +31,10 @@ if(KERNCAT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+# What the author of a pack needs.
+include(GNUInstallDirs)
+set(kerncat_data ${CMAKE_INSTALL_DATADIR}/kerncat)
+install(DIRECTORY shaders/include DESTINATION ${kerncat_data}/shaders COMPONENT packs)
+install(FILES cmake/AddPack.cmake DESTINATION ${kerncat_data}/cmake COMPONENT packs)
+install(FILES catalog/pack.schema.json DESTINATION ${kerncat_data} COMPONENT packs)

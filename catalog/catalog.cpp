@@ -57,45 +57,83 @@ void check_contract(const Descriptor& descriptor, const Operation* operation) {
   for (const ParameterRule& rule : rules.parameters) check_parameter(rule, *operation->find_parameter(rule.name));
 }
 
+/// One operation's descriptors.
+struct Ranking {
+  using Size = std::pair<std::int64_t, std::int64_t>;
+
+  /// Sorts the descriptors, and indexes them by the height and width that they fix for their first input.
+  void arrange() {
+    std::ranges::sort(descriptors, outranks);
+    by_size.clear();
+    any_size.clear();
+    for (std::size_t i = 0; i < descriptors.size(); ++i) {
+      const OperandRule& input = descriptors[i]->specialization->inputs.front();
+      const std::optional<std::int64_t> height = input.fixed_extent(Axis::y);
+      const std::optional<std::int64_t> width = input.fixed_extent(Axis::x);
+      (height && width ? by_size[{*height, *width}] : any_size).push_back(i);
+    }
+  }
+
+  Descriptors descriptors;
+  std::map<Size, std::vector<std::size_t>> by_size;
+  std::vector<std::size_t> any_size;
+};
+
 }  // namespace
 
 struct Catalog::Index {
   std::vector<std::shared_ptr<const Operation>> operations;
   Descriptors descriptors;
   std::map<std::string, const Operation*, std::less<>> by_name;  ///< Both "blur" and "blur@1".
-  std::map<std::string, Descriptors, std::less<>> ranked;        ///< By operation id.
+  std::map<std::string, Ranking, std::less<>> ranked;            ///< By operation id.
 };
 
 Catalog::Catalog() : index_(std::make_shared<const Index>()) {}
 
 Catalog Catalog::with(const Pack& pack) const {
-  const PackContents& contents = *pack.contents_;
+  Problems problems;
+  Catalog result = joined(*pack.contents_, problems);
+  problems.throw_if_any();
+  return result;
+}
+
+std::vector<Problem> Catalog::problems_with(const std::filesystem::path& folder) const {
+  PackFiles files(folder);
+  Problems problems;
+  std::ignore = joined(read_pack(files, problems), problems);
+  return problems.list();
+}
+
+Catalog Catalog::joined(const PackContents& contents, Problems& problems) const {
   const auto index = std::make_shared<Index>(*index_);
   Catalog result = *this;
   result.index_ = index;
 
-  for (const auto& operation : contents.operations) {
+  for (const auto& [operation, place] : contents.operations) {
     if (!index->by_name.emplace(operation->id(), operation.get()).second) {
-      fail(ErrorCode::invalid_pack, "pack {}: the catalog already has an operation {}", pack.name(), operation->id());
+      problems.add(place, "the catalog already has an operation " + operation->id());
+      continue;
     }
     const Operation*& newest = index->by_name[operation->name];
     if (newest == nullptr || newest->version < operation->version) newest = operation.get();
     index->operations.push_back(operation);
   }
-  for (std::size_t i = 0; const auto& descriptor : contents.descriptors) {
-    const std::string& place = contents.places[i++];
+  for (const auto& [descriptor, place] : contents.descriptors) {
     try {
       if (find_descriptor(descriptor->id) != nullptr) refuse("id: the catalog already has this descriptor");
       check_contract(*descriptor, result.find_operation(descriptor->operation));
     } catch (const Error& error) {
-      fail(ErrorCode::invalid_pack, "{}.{} (in {})", place, error.what(), printable(descriptor->id));
+      const std::string message = error.what();
+      const std::size_t key_end = message.find(": ");
+      problems.add({place.origin, place.path + '.' + message.substr(0, key_end)},
+                   fmt::format("{} (in {})", message.substr(key_end + 2), printable(descriptor->id)));
     }
     index->descriptors.push_back(descriptor);
-    index->ranked[descriptor->operation].push_back(descriptor);
+    index->ranked[descriptor->operation].descriptors.push_back(descriptor);
   }
   std::ranges::sort(index->operations, {}, [](const auto& operation) { return operation->id(); });
   std::ranges::sort(index->descriptors, {}, id_of);
-  for (auto& [operation, descriptors] : index->ranked) std::ranges::sort(descriptors, outranks);
+  for (auto& [operation, ranking] : index->ranked) ranking.arrange();
   return result;
 }
 
@@ -105,7 +143,16 @@ std::span<const std::shared_ptr<const Descriptor>> Catalog::descriptors() const 
 std::span<const std::shared_ptr<const Descriptor>> Catalog::implementations(std::string_view operation) const {
   const auto found = index_->ranked.find(operation);
   if (found == index_->ranked.end()) return {};
-  return found->second;
+  return found->second.descriptors;
+}
+
+std::array<std::span<const std::size_t>, 2> Catalog::shortlist(std::string_view operation, const View& input) const {
+  const auto found = index_->ranked.find(operation);
+  if (found == index_->ranked.end()) return {};
+  const Ranking& ranking = found->second;
+  const auto exact = ranking.by_size.find({input.extent(Axis::y), input.extent(Axis::x)});
+  if (exact == ranking.by_size.end()) return {ranking.any_size, {}};
+  return {ranking.any_size, exact->second};
 }
 
 const Operation* Catalog::find_operation(std::string_view name) const {

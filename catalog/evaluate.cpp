@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -99,10 +101,23 @@ double arithmetic(Op op, double a, double b) {
     case Op::subtract: result = a - b; break;
     case Op::multiply: result = a * b; break;
     case Op::divide: result = a / b; break;
+    case Op::pow: result = std::pow(a, b); break;
     default: throw ArithmeticFault("a real where only integers serve");
   }
   if (!std::isfinite(result) && std::isfinite(a) && std::isfinite(b)) throw ArithmeticFault(overflow);
   return result;
+}
+
+Number cast_bits(Op op, Number a) {
+  const double real = real_of(a);
+  if (op == Op::f16_bits) return std::int64_t{f16_bits(real)};
+  if (op == Op::f32_bits) {
+    if (std::isfinite(real) && std::abs(real) > std::numeric_limits<float>::max()) throw ArithmeticFault(overflow);
+    return std::int64_t{std::bit_cast<std::uint32_t>(static_cast<float>(real))};
+  }
+  const auto* bits = std::get_if<std::int64_t>(&a);
+  if (bits == nullptr || *bits >> 32 != 0) throw ArithmeticFault("bits that are not an integer from 0 to 2^32-1");
+  return double{std::bit_cast<float>(static_cast<std::uint32_t>(*bits))};
 }
 
 template <class T>
@@ -123,13 +138,25 @@ Number binary(Op op, T a, T b) {
 Number combine(Op op, Number a, Number b) {
   const auto* left = std::get_if<std::int64_t>(&a);
   const auto* right = std::get_if<std::int64_t>(&b);
-  return left != nullptr && right != nullptr ? binary(op, *left, *right) : binary(op, real_of(a), real_of(b));
+  return left != nullptr && right != nullptr && op != Op::pow ? binary(op, *left, *right)
+                                                              : binary(op, real_of(a), real_of(b));
 }
 
 }  // namespace
 
 double real_of(Number number) {
   return std::visit([](auto value) { return static_cast<double>(value); }, number);
+}
+
+std::uint16_t f16_bits(double value) {
+  const int sign = std::signbit(value) ? 0x8000 : 0;
+  const double size = std::abs(value);
+  if (std::isnan(value) || size >= 65520)
+    return static_cast<std::uint16_t>(sign | (std::isnan(value) ? 0x7e00 : 0x7c00));
+  // The leading bit of the rounded significand carries into the exponent's field.
+  const int exponent = std::max(std::ilogb(size), -14);
+  const auto significand = static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
+  return static_cast<std::uint16_t>(sign | (((exponent + 14) << 10) + significand));
 }
 
 bool is_true(Number number) { return real_of(number) != 0; }
@@ -180,6 +207,9 @@ Number Scope::evaluate(const Expression& expression, const Expression::Node& nod
     case Op::floor:
     case Op::ceil:
     case Op::real: return std::visit([&](auto a) { return unary(node.op, a); }, operand(0));
+    case Op::f32_bits:
+    case Op::f16_bits:
+    case Op::f32_of_bits: return cast_bits(node.op, operand(0));
     default: {
       const Number first = operand(0);
       return combine(node.op, first, operand(1));

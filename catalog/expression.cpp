@@ -58,6 +58,10 @@ constexpr auto functions = std::to_array<Function>({
     {"floor", 1, Op::floor},
     {"ceil", 1, Op::ceil},
     {"real", 1, Op::real},
+    {"pow", 2, Op::pow},
+    {"f32_bits", 1, Op::f32_bits},
+    {"f16_bits", 1, Op::f16_bits},
+    {"f32_of_bits", 1, Op::f32_of_bits},
 });
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }

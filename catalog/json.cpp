@@ -235,8 +235,7 @@ std::string JsonNode::path() const {
 }
 
 void JsonNode::complain(std::string_view cause) const {
-  const std::string place = path();
-  fail(document_->code, "{}: {}{}{}", document_->origin, place, place.empty() ? "" : ": ", cause);
+  throw JsonError(document_->code, {document_->origin, path()}, cause);
 }
 
 void JsonNode::require(bool holds, std::string_view kind) const {

@@ -7,29 +7,58 @@
 #include "kerncat/catalog.hpp"
 #include "kerncat/internal/json.hpp"
 #include "kerncat/internal/specialization.hpp"
-#include "module.hpp"
 #include "names.hpp"
+#include "pack_files.hpp"
+#include "problems.hpp"
 #include "templates.hpp"
 
 namespace kerncat {
 
+inline constexpr int manifest_format = 1;
+
 struct PackContents {
+  template <class T>
+  using Placed = std::pair<std::shared_ptr<const T>, JsonPlace>;
+
   std::string name, version, license;
-  std::vector<std::shared_ptr<const Operation>> operations;
-  std::vector<std::shared_ptr<const Descriptor>> descriptors;
-  std::vector<std::string> places;  ///< For each descriptor, its pack, file and JSON path.
+  std::vector<Placed<Operation>> operations;
+  std::vector<Placed<Descriptor>> descriptors;
+  std::vector<TestVector> tests;
 };
 
+/// What could be read of a pack. It is fit to use only if there are no problems.
+[[nodiscard]] PackContents read_pack(PackFiles& files, Problems& problems);
+
 [[nodiscard]] Operation read_operation(JsonNode node);
+[[nodiscard]] TestVector read_test(JsonNode node, PackFiles& files);
 
 /// Refuses a key that no descriptor or template has.
 void allow_descriptor_keys(JsonNode node);
 
-[[nodiscard]] Descriptor read_descriptor(const ExpandedDescriptor& source, const ScannedModule& module);
+/// Reads one kernel, and checks it against its module. Empty if too little is right to compare it with its operation.
+[[nodiscard]] std::optional<Descriptor> read_descriptor(const ExpandedDescriptor& source, PackFiles& files,
+                                                        Problems& problems);
 
-/// Reads what a descriptor hands to its shader: constants, push constants and the parameter block.
-void read_shader_inputs(const ExpandedDescriptor& source, const ScannedModule& module, Names& names,
-                        Specialization& rules);
+/// Reads the inputs, outputs, tables and intermediates of a descriptor whose first input has one of `dtypes`.
+void read_operands(JsonNode node, const std::vector<DType>& dtypes, PackFiles& files, Names& names,
+                   Specialization& rules);
+
+// What a descriptor hands to its shader. The operands must have been read.
+[[nodiscard]] std::vector<ConstantRule> read_constants(const ExpandedDescriptor& source, const ScannedModule& module,
+                                                       Names& names);
+[[nodiscard]] BlockRule read_block(const std::vector<JsonNode>& entries, Names& names, const Specialization& rules,
+                                   Expression::Varies limit);
+[[nodiscard]] SlotRule read_slot(JsonNode node, Names& names, const Specialization& rules);
+
+/// Adds the device features that the images and samplers of `rules.slots` need.
+void add_slot_features(Specialization& rules);
+
+[[nodiscard]] std::vector<JsonNode> some_elements(JsonNode node);
+[[nodiscard]] DType read_dtype(JsonNode node);
+[[nodiscard]] std::vector<DType> read_dtypes(JsonNode node);
+
+/// Reads the optional keys `image` and `image_type`.
+[[nodiscard]] std::optional<ImageForm> read_image_form(JsonNode node);
 
 /// Calls `read(axis, value)` for each member of an object whose keys are axis letters.
 void for_each_axis(JsonNode node, auto read) {

@@ -13,8 +13,6 @@
 namespace kerncat {
 namespace {
 
-constexpr std::size_t header_words = 5;
-
 using Feature = std::pair<std::uint32_t, std::string_view>;
 
 /// From the Vulkan specification's table of SPIR-V capabilities. Those with no name need nothing beyond Vulkan 1.2,
@@ -23,11 +21,20 @@ constexpr auto capability_features = std::to_array<Feature>({
     {spv::CapabilityMatrix, ""},
     {spv::CapabilityShader, ""},
     {spv::CapabilityShaderNonUniform, ""},
+    {spv::CapabilityImageQuery, ""},
+    {spv::CapabilitySampled1D, ""},
+    {spv::CapabilityImage1D, ""},
+    {spv::CapabilitySampledBuffer, ""},
+    {spv::CapabilityImageBuffer, ""},
     {spv::CapabilityDenormPreserve, ""},
     {spv::CapabilityDenormFlushToZero, ""},
     {spv::CapabilitySignedZeroInfNanPreserve, ""},
     {spv::CapabilityRoundingModeRTE, ""},
     {spv::CapabilityRoundingModeRTZ, ""},
+    {spv::CapabilityImageGatherExtended, "shaderImageGatherExtended"},
+    {spv::CapabilityStorageImageExtendedFormats, "shaderStorageImageExtendedFormats"},
+    {spv::CapabilityStorageImageReadWithoutFormat, "shaderStorageImageReadWithoutFormat"},
+    {spv::CapabilityStorageImageWriteWithoutFormat, "shaderStorageImageWriteWithoutFormat"},
     {spv::CapabilityInt8, "shaderInt8"},
     {spv::CapabilityInt16, "shaderInt16"},
     {spv::CapabilityInt64, "shaderInt64"},
@@ -115,6 +122,10 @@ struct Declarations {
 };
 
 }  // namespace
+
+std::string hash_text(std::span<const std::byte> bytes) {
+  return fmt::format("xxh3:{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+}
 
 ScannedModule scan_module(std::string name, std::span<const std::byte> bytes) {
   if (bytes.size() % 4 != 0 || bytes.size() < 4 * header_words) {

@@ -12,6 +12,7 @@
 namespace kerncat {
 
 inline constexpr std::size_t max_module_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t header_words = 5;
 
 /// What one pass over a module's declarations tells. It is cheap enough for start-up, which reflection is not.
 struct ScannedModule {
@@ -21,5 +22,8 @@ struct ScannedModule {
 
 /// Safe on any bytes; throws if they are not a stream of SPIR-V instructions.
 [[nodiscard]] ScannedModule scan_module(std::string name, std::span<const std::byte> bytes);
+
+/// A file's hash as a manifest states it: "xxh3:" and sixteen hexadecimal digits.
+[[nodiscard]] std::string hash_text(std::span<const std::byte> bytes);
 
 }  // namespace kerncat

@@ -21,9 +21,9 @@ constexpr auto device_properties = std::to_array<std::pair<std::string_view, Pro
     {"software", Property::software},
 });
 
-/// Words that would be ambiguous before a dot or in an `address` field.
+/// Words that would be ambiguous before a dot, in an `address` field or in a binding.
 constexpr auto reserved_operands =
-    std::to_array<std::string_view>({"fact", "fused", "device", "threadgroup", "scratch", "parameter_block"});
+    std::to_array<std::string_view>({"fact", "fused", "device", "threadgroup", "scratch", "parameter_block", "unused"});
 
 [[noreturn]] void refuse_depth(JsonNode node) {
   node.refuse("the expression, with the lets that it uses, is more than {} levels deep", max_expression_depth);

@@ -39,6 +39,20 @@ class StepScope final : public Scope {
   StepScope(const Operation& operation, const View& input, const Arguments& arguments)
       : operation_(operation), input_(input), arguments_(arguments) {}
 
+  /// `what` names the extent in a refusal.
+  std::int64_t extent(const Expression& rule, const std::string& what) {
+    try {
+      const Number value = evaluate(rule);
+      if (!std::holds_alternative<std::int64_t>(value) || real_of(value) < 1 || real_of(value) > max_extent) {
+        refuse("{}: {} ({}) must be an integer from 1 to {}, got {}", operation_.name, what, rule.text, max_extent,
+               spelled(value));
+      }
+      return std::get<std::int64_t>(value);
+    } catch (const ArithmeticFault& fault) {
+      refuse("{}: {} ({}) meets {}", operation_.name, what, rule.text, fault.cause);
+    }
+  }
+
  private:
   [[nodiscard]] Number read(const Variable& variable) const override {
     if (variable.source == Variable::Source::operand) return property_of(input_, variable);
@@ -111,19 +125,21 @@ Extents Operation::output_extents(const View& input, const Arguments& arguments)
   StepScope scope(*this, input, arguments);
   for (const Axis axis : all_axes) {
     const std::optional<Expression>& rule = output_rule->extents[axis];
-    if (!rule) continue;
-    try {
-      const Number extent = scope.evaluate(*rule);
-      if (!std::holds_alternative<std::int64_t>(extent) || real_of(extent) < 1 || real_of(extent) > max_extent) {
-        refuse("{}: output extent {} ({}) must be an integer from 1 to {}, got {}", name, letter_of(axis), rule->text,
-               max_extent, spelled(extent));
-      }
-      extents[axis] = std::get<std::int64_t>(extent);
-    } catch (const ArithmeticFault& fault) {
-      refuse("{}: output extent {} ({}) meets {}", name, letter_of(axis), rule->text, fault.cause);
-    }
+    if (rule) extents[axis] = scope.extent(*rule, fmt::format("output extent {}", letter_of(axis)));
   }
   return extents;
+}
+
+std::vector<Reduction> Operation::reductions(const View& input, const Arguments& arguments) const {
+  std::vector<Reduction> list;
+  if (!output_rule) return list;
+  StepScope scope(*this, input, arguments);
+  for (const ReductionRule& rule : output_rule->reductions) {
+    list.push_back({rule.name, rule.op});
+    for (const Expression& extent : rule.extents)
+      list.back().extents.push_back(scope.extent(extent, rule.name + " extent"));
+  }
+  return list;
 }
 
 }  // namespace kerncat

@@ -63,6 +63,7 @@ std::string Parameter::accepts() const {
     case ParameterType::choice: return in_words(choices, "or");
     case ParameterType::size: return "one to three integers" + range_in_words(*this) + ", such as 640x360";
     case ParameterType::reals: return "numbers" + range_in_words(*this) + " with commas between them";
+    case ParameterType::bytes: return "bytes, as two hexadecimal digits each";
     case ParameterType::text: break;
   }
   return "text";
@@ -77,6 +78,10 @@ std::optional<Value> Parameter::read(const Value& given) const {
     case ParameterType::flag: return read_flag(text);
     case ParameterType::size: return read_list<std::int64_t>(*this, text, "x,", 3);
     case ParameterType::reals: return read_list<double>(*this, text, ",", text.size());
+    case ParameterType::bytes:
+      if (text.empty() || text.size() % 2 != 0) return std::nullopt;
+      if (text.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos) return std::nullopt;
+      break;
     case ParameterType::choice:
       if (std::ranges::find(choices, text) == choices.end()) return std::nullopt;
       break;

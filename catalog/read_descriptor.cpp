@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "kerncat/internal/text.hpp"
@@ -9,27 +8,6 @@ namespace kerncat {
 namespace {
 
 using Source = Variable::Source;
-
-std::vector<JsonNode> some_elements(JsonNode node) {
-  std::vector<JsonNode> elements = node.elements();
-  if (elements.empty()) node.refuse("must not be empty");
-  return elements;
-}
-
-DType read_dtype(JsonNode node) {
-  const std::string& name = node.text();
-  return node.blame([&] { return parse_dtype(name); });
-}
-
-std::vector<DType> read_dtypes(JsonNode node) {
-  std::vector<DType> dtypes;
-  for (const JsonNode element : some_elements(node)) {
-    const DType dtype = read_dtype(element);
-    if (std::ranges::find(dtypes, dtype) != dtypes.end()) element.refuse("'{}' is repeated", name_of(dtype));
-    dtypes.push_back(dtype);
-  }
-  return dtypes;
-}
 
 /// For lists that templates append to, where a repeat is harmless.
 std::vector<JsonNode> without_repeats(std::vector<JsonNode> texts) {
@@ -84,7 +62,8 @@ void declare_operands(JsonNode node, Names& names, Specialization& rules) {
   Variable extent{.source = Source::operand};
   for (const std::string_view side : {"inputs", "outputs"}) {
     for (const JsonNode operand : some_elements(node.at(side))) {
-      operand.allow_keys({"name", "extents", "dtype", "layout", "alignment"});
+      operand.allow_keys(
+          {"name", "extents", "dtype", "layout", "alignment", "dense", "image", "image_type", "starts_as"});
       names.declare_operand(operand.at("name"));
       for_each_axis(operand.at("extents"), [&](Axis axis, JsonNode value) {
         extent.axis = axis;
@@ -97,6 +76,9 @@ void declare_operands(JsonNode node, Names& names, Specialization& rules) {
     names.declare_operand(extra);
     rules.extras.push_back(extra.text());
   }
+  for (const std::string_view kind : {"tables", "intermediates"}) {
+    for (const JsonNode operand : node.elements_of(kind)) names.declare_operand(operand.at("name"));
+  }
   for (std::size_t index = 0; const JsonNode reduction : node.elements_of("reductions")) {
     reduction.allow_keys({"name", "operator", "extents"});
     for (std::size_t element = 0; const JsonNode value : reduction.at("extents").elements()) {
@@ -104,24 +86,6 @@ void declare_operands(JsonNode node, Names& names, Specialization& rules) {
     }
     ++index;
   }
-}
-
-OperandRule read_operand(JsonNode node, Names& names) {
-  OperandRule rule{.name = node.at("name").text()};
-  for_each_axis(node.at("extents"), [&](Axis axis, JsonNode value) { rule.extents[axis] = names.read(value); });
-  if (const auto dtypes = node.find("dtype")) rule.dtypes = read_dtypes(*dtypes);
-  if (const auto layouts = node.find("layout")) {
-    for (const JsonNode layout : some_elements(*layouts)) {
-      rule.layouts.push_back(static_cast<RowLayout>(layout.one_of({"planar", "interleaved", "blocked"})));
-    }
-  }
-  if (const auto alignment = node.find("alignment")) {
-    rule.alignment = static_cast<int>(alignment->integer(1, 16));
-    if (!std::has_single_bit(static_cast<unsigned>(rule.alignment))) {
-      alignment->refuse("must be a power of two, got {}", rule.alignment);
-    }
-  }
-  return rule;
 }
 
 SymbolRule read_symbol(std::string_view name, JsonNode node, const Names& names) {
@@ -142,8 +106,6 @@ void read_conditions(JsonNode node, Names& names, Specialization& rules) {
   const JsonNode accumulation = node.at("accumulation_dtype");
   rules.accumulation_dtype = accumulation.text() == "exact" ? "exact" : name_of(read_dtype(accumulation));
   rules.unpacks = node.flag_or("unpacks", false);
-  for (const JsonNode operand : node.elements_of("inputs")) rules.inputs.push_back(read_operand(operand, names));
-  for (const JsonNode operand : node.elements_of("outputs")) rules.outputs.push_back(read_operand(operand, names));
   for (const auto& [name, bounds] : node.members_of("symbols"))
     rules.symbols.push_back(read_symbol(name, bounds, names));
   std::set<std::string_view> reductions;
@@ -161,14 +123,12 @@ void read_conditions(JsonNode node, Names& names, Specialization& rules) {
   }
 }
 
-void read_launch(JsonNode node, const Module& module, Names& names, Specialization& rules) {
+void read_launch(JsonNode node, const ShaderInterface* shader, Names& names, Specialization& rules) {
   const auto read_or = [&](std::string_view key, std::int64_t absent) {
     const std::optional<JsonNode> found = node.find(key);
     return found ? names.read(*found) : Expression::of(absent);
   };
-  rules.features = module.features;
-  for (const JsonNode feature : node.elements_of("features")) rules.features.push_back(feature.identifier());
-  rules.shared_memory = read_or("shared_memory", 0);
+  rules.shared_memory = read_or("shared_memory", shader != nullptr ? shader->shared_memory : 0);
   rules.passes = read_or("passes", 1);
   rules.scratch = read_or("scratch", 0);
   for (std::size_t i = 0; const JsonNode size : node.at("grid").elements(rules.grid.size())) {
@@ -183,7 +143,7 @@ void measure_specificity(const Descriptor& descriptor, Specialization& rules) {
   for (const auto* side : {&rules.inputs, &rules.outputs}) {
     for (const OperandRule& operand : *side) {
       for (const auto& extent : operand.extents.values) exact += count(!extent || extent->is_literal());
-      conditions += count(!operand.layouts.empty(), operand.alignment > 1);
+      conditions += count(!operand.layouts.empty(), operand.alignment > 1, operand.dense.has_value());
     }
   }
   for (const ParameterRule& parameter : rules.parameters) {
@@ -193,25 +153,12 @@ void measure_specificity(const Descriptor& descriptor, Specialization& rules) {
   rules.specificity = {exact, conditions, all_dtypes.size() - descriptor.dtypes.size()};
 }
 
-}  // namespace
-
-void allow_descriptor_keys(JsonNode node) {
-  // clang-format off
-  node.allow_keys({"id", "extends", "summary", "category", "operation", "module", "entry_point", "priority", "dtype",
-                   "accumulation_dtype", "unpacks", "inputs", "outputs", "extras", "symbols", "reductions",
-                   "static_parameters", "fuses", "let", "tunable", "requires", "features", "shared_memory",
-                   "threadgroup", "grid", "passes", "scratch", "constants", "push_constants", "parameter_block"});
-  // clang-format on
-}
-
-Descriptor read_descriptor(const ExpandedDescriptor& source, const ScannedModule& module) {
-  const JsonNode node = source.document.root();
+Descriptor read_identity(JsonNode node) {
   Descriptor descriptor{
       .id = node.at("id").text(),
       .summary = node.text_or("summary", ""),
       .category = node.text_or("category", "image"),
       .operation = node.at("operation").text(),
-      .module = module.module,
       .entry_point = node.text_or("entry_point", "main"),
       .dtypes = read_dtypes(node.at("dtype")),
   };
@@ -219,19 +166,80 @@ Descriptor read_descriptor(const ExpandedDescriptor& source, const ScannedModule
     using Limits = std::numeric_limits<int>;
     descriptor.priority = static_cast<int>(priority->integer(Limits::min(), Limits::max()));
   }
+  return descriptor;
+}
 
+/// Validates and reflects the module. Null if that fails, or the pack is not checked.
+const ShaderInterface* read_module(JsonNode node, PackFiles& files, Descriptor& descriptor, Specialization& rules) {
+  descriptor.module = files.module(node.at("module")).module;
+  rules.features = descriptor.module->features;
+  for (const JsonNode feature : node.elements_of("features")) rules.features.push_back(feature.identifier());
+  const bool scalar_layout = std::ranges::count(rules.features, "scalarBlockLayout") != 0;
+  return files.interface_of(node.at("module"), descriptor.entry_point, scalar_layout);
+}
+
+/// Reads and checks each thing that the shader is handed, whatever is wrong with the others.
+void read_shader_inputs(JsonNode node, const Descriptor& descriptor, const ShaderInterface* shader, Names& names,
+                        Specialization& rules, Problems& problems) {
+  problems.attempt([&] {
+    rules.push_constants = read_block(node.elements_of("push_constants"), names, rules, Expression::Varies::by_pass);
+    rules.parameter_block = read_block(node.elements_of("parameter_block"), names, rules, Expression::Varies::by_query);
+    if (shader != nullptr) check_push_constants(descriptor, *shader, node);
+  });
+  bool all_read = true;
+  for (const JsonNode entry : node.elements_of("bindings")) {
+    if (!problems.attempt([&] { rules.slots.push_back(read_slot(entry, names, rules)); })) {
+      all_read = false;
+    } else if (shader != nullptr) {
+      problems.attempt([&] { check_slot(descriptor, rules.slots.back(), *shader, entry); });
+    }
+  }
+  add_slot_features(rules);
+  if (shader == nullptr || !all_read) return;
+  for (const ShaderResource& resource : shader->resources) {
+    problems.attempt([&] { check_is_bound(descriptor, resource, node); });
+  }
+}
+
+}  // namespace
+
+void allow_descriptor_keys(JsonNode node) {
+  // clang-format off
+  node.allow_keys({"id", "extends", "summary", "category", "operation", "module", "entry_point", "priority", "dtype",
+                   "accumulation_dtype", "unpacks", "inputs", "outputs", "extras", "symbols", "reductions",
+                   "static_parameters", "fuses", "let", "tunable", "requires", "features", "shared_memory",
+                   "threadgroup", "grid", "passes", "scratch", "constants", "push_constants", "parameter_block",
+                   "bindings", "tables", "intermediates", "then"});
+  // clang-format on
+}
+
+std::optional<Descriptor> read_descriptor(const ExpandedDescriptor& source, PackFiles& files, Problems& problems) {
+  const JsonNode node = source.document.root();
+  Descriptor descriptor = read_identity(node);
   const auto rules = std::make_shared<Specialization>();
+  descriptor.specialization = rules;
+  const ShaderInterface* shader = nullptr;
+  problems.attempt([&] { shader = read_module(node, files, descriptor, *rules); });
+
   Names names(*rules);
   declare_parameters(node, names, *rules);
   declare_lets(node, names, descriptor);
   declare_operands(node, names, *rules);
   names.read_lets();
-  read_conditions(node, names, *rules);
-  read_launch(node, *module.module, names, *rules);
-  read_shader_inputs(source, module, names, *rules);
+  const bool has_operands = problems.attempt([&] { read_operands(node, descriptor.dtypes, files, names, *rules); });
+  problems.attempt([&] { read_conditions(node, names, *rules); });
+  problems.attempt([&] {
+    read_launch(node, shader, names, *rules);
+    if (shader != nullptr) check_shared_memory(descriptor, *shader, node);
+  });
+  problems.attempt([&] {
+    if (descriptor.module) rules->constants = read_constants(source, files.module(node.at("module")), names);
+    if (shader != nullptr) check_workgroup(descriptor, *shader, node.at("threadgroup"));
+  });
+  if (!has_operands) return std::nullopt;
+  read_shader_inputs(node, descriptor, shader, names, *rules, problems);
   measure_specificity(descriptor, *rules);
   rules->json = source.text;
-  descriptor.specialization = rules;
   return descriptor;
 }
 

@@ -8,16 +8,14 @@
 namespace kerncat {
 namespace {
 
-bool is_scalar(ParameterType type) {
-  return type != ParameterType::text && type != ParameterType::size && type != ParameterType::reals;
-}
+bool is_scalar(ParameterType type) { return type < ParameterType::text; }
 
 Parameter read_parameter(JsonNode node) {
   node.allow_keys({"name", "type", "help", "default", "min", "max", "choices", "required", "static", "derived"});
   Parameter parameter{
       .name = node.at("name").identifier(),
       .type = static_cast<ParameterType>(
-          node.at("type").one_of({"integer", "real", "flag", "choice", "text", "size", "reals"})),
+          node.at("type").one_of({"integer", "real", "flag", "choice", "text", "size", "reals", "bytes"})),
       .help = node.text_or("help", ""),
       .required = node.flag_or("required", false),
       .is_static = node.flag_or("static", false),
@@ -85,19 +83,30 @@ std::optional<Variable> find_name(const Operation& operation, std::string_view n
                   .index = static_cast<std::size_t>(parameter - operation.parameters.data())};
 }
 
+Expression read_extent(JsonNode node, const Operation& operation) {
+  Expression extent = read_expression(node, [&](std::string_view name) { return find_name(operation, name); });
+  for (const Variable& variable : extent.variables) {
+    if (variable.source != Variable::Source::parameter_is) continue;
+    const std::vector<std::string>& choices = operation.parameters[variable.index].choices;
+    if (std::ranges::find(choices, variable.key) == choices.end()) {
+      node.refuse("{} has no choice '{}'", variable.name, printable(variable.key));
+    }
+  }
+  return extent;
+}
+
 OutputRule read_output_rule(JsonNode node, const Operation& operation) {
   OutputRule rule;
-  for_each_axis(node, [&](Axis axis, JsonNode value) {
-    const Expression& extent = rule.extents[axis].emplace(
-        read_expression(value, [&](std::string_view name) { return find_name(operation, name); }));
-    for (const Variable& variable : extent.variables) {
-      if (variable.source != Variable::Source::parameter_is) continue;
-      const std::vector<std::string>& choices = operation.parameters[variable.index].choices;
-      if (std::ranges::find(choices, variable.key) == choices.end()) {
-        value.refuse("{} has no choice '{}'", variable.name, printable(variable.key));
-      }
+  if (const auto extents = node.find("output_extents")) {
+    for_each_axis(*extents, [&](Axis axis, JsonNode value) { rule.extents[axis] = read_extent(value, operation); });
+  }
+  for (const JsonNode entry : node.elements_of("reductions")) {
+    entry.allow_keys({"name", "operator", "extents"});
+    rule.reductions.push_back({.name = entry.at("name").identifier(), .op = entry.at("operator").identifier()});
+    for (const JsonNode extent : entry.at("extents").elements()) {
+      rule.reductions.back().extents.push_back(read_extent(extent, operation));
     }
-  });
+  }
   return rule;
 }
 
@@ -111,7 +120,7 @@ void read_bounds(JsonNode node, std::optional<double>& min, std::optional<double
 
 Operation read_operation(JsonNode node) {
   node.allow_keys({"name", "version", "category", "summary", "inputs", "outputs", "parameters", "parameters_from",
-                   "output_extents", "in_place", "step"});
+                   "output_extents", "output_dtype", "reductions", "in_place", "step"});
   Operation operation{
       .name = node.at("name").identifier(),
       .category = node.text_or("category", "image"),
@@ -130,8 +139,12 @@ Operation read_operation(JsonNode node) {
     if (!names.insert(parameter.name).second) element.refuse("the parameter '{}' is repeated", parameter.name);
   }
   if (const auto from = node.find("parameters_from")) take_parameters(*from, operation);
-  if (const auto rule = node.find("output_extents")) {
-    operation.output_rule = std::make_shared<const OutputRule>(read_output_rule(*rule, operation));
+  if (const auto dtype = node.find("output_dtype")) {
+    operation.output_dtype = read_dtype(*dtype);
+    if (operation.output_dtype == DType::u32) dtype->refuse("state u8, and four channels, for packed RGBA8");
+  }
+  if (node.find("output_extents") || node.find("reductions")) {
+    operation.output_rule = std::make_shared<const OutputRule>(read_output_rule(node, operation));
   }
   return operation;
 }

@@ -25,45 +25,41 @@ constexpr auto field_traits = std::to_array<FieldTraits>({
     {"f32", FieldType::f32, 4, 4},
     {"address", FieldType::address, 8, 8},
     {"view", FieldType::view, sizeof(ViewField), 8},
+    {"bytes", FieldType::bytes, 0, 1},
 });
 
-Field read_field(FieldType type, JsonNode node, Names& names, Expression::Varies limit) {
-  if (type != FieldType::address && type != FieldType::view) return {.type = type, .value = names.read(node, limit)};
+Field read_field(FieldType type, JsonNode node, Names& names, const Specialization& rules, Expression::Varies limit) {
+  if (type < FieldType::address) return {.type = type, .value = names.read(node, limit)};
   Field field{.type = type, .value = {.text = node.text()}};
   if (const std::optional<std::size_t> operand = names.find_operand(node.text())) {
     field.operand = *operand;
+    const OperandRule* rule = rules.rule_of(*operand);
+    if (type != FieldType::view && rule != nullptr && rule->image) {
+      node.refuse("{} is an image, which a shader reaches only through a binding", rule->name);
+    }
   } else if (type == FieldType::address && node.text() == "scratch") {
     field.target = Field::Target::scratch;
   } else if (type == FieldType::address && node.text() == "parameter_block") {
     field.target = Field::Target::parameter_block;
   } else {
-    node.refuse("'{}' is not one of the descriptor's inputs, outputs or extras", printable(node.text()));
+    node.refuse("'{}' is not one of the descriptor's inputs, outputs or extras, nor a table or an intermediate",
+                printable(node.text()));
   }
   return field;
 }
 
-BlockRule read_block(const std::vector<JsonNode>& entries, Names& names, Expression::Varies limit) {
-  BlockRule block;
-  std::int64_t end = 0;
-  for (const JsonNode entry : entries) {
-    entry.allow_keys({"i32", "u32", "i64", "u64", "f32", "address", "view", "offset"});
-    const std::optional<JsonNode> offset = entry.find("offset");
-    if (entry.members().size() != (offset ? 2 : 1)) entry.refuse("a field must have exactly one type");
-    const FieldTraits& traits =
-        *std::ranges::find_if(field_traits, [&](const FieldTraits& t) { return entry.find(t.name).has_value(); });
-
-    end = offset ? offset->integer(end, max_block_bytes) : round_up(end, traits.alignment);
-    if (end % traits.alignment != 0) entry.refuse("the offset must be a multiple of {}, got {}", traits.alignment, end);
-    const JsonNode values = entry.at(traits.name);
-    for (const JsonNode value : values.is_list() ? values.elements() : std::vector{values}) {
-      block.fields.push_back(read_field(traits.type, value, names, limit));
-      block.fields.back().offset = static_cast<std::uint32_t>(end);
-      end += traits.size;
-      if (end > max_block_bytes) entry.refuse("a block may have at most {} bytes", max_block_bytes);
-    }
+/// An entry's type, with the size that it states for raw bytes.
+FieldTraits read_traits(JsonNode entry) {
+  entry.allow_keys({"i32", "u32", "i64", "u64", "f32", "address", "view", "bytes", "size", "offset", "stride"});
+  const auto is_stated = [&](const FieldTraits& traits) { return entry.find(traits.name).has_value(); };
+  if (std::ranges::count_if(field_traits, is_stated) != 1) entry.refuse("a field must have exactly one type");
+  FieldTraits traits = *std::ranges::find_if(field_traits, is_stated);
+  if (traits.type == FieldType::bytes) {
+    traits.size = entry.at("size").integer(1, max_block_bytes);
+  } else if (const auto size = entry.find("size")) {
+    size->refuse("only 'bytes' have a size");
   }
-  block.size = static_cast<std::uint32_t>(end);
-  return block;
+  return traits;
 }
 
 /// Gathers a descriptor's constants, from `constants` and from its static parameters.
@@ -112,6 +108,8 @@ bool states(JsonNode node, std::initializer_list<std::string_view> keys) {
   return true;
 }
 
+}  // namespace
+
 std::vector<ConstantRule> read_constants(const ExpandedDescriptor& source, const ScannedModule& module, Names& names) {
   const JsonNode node = source.document.root();
   ConstantList constants(module);
@@ -134,14 +132,31 @@ std::vector<ConstantRule> read_constants(const ExpandedDescriptor& source, const
   return std::move(constants).sorted();
 }
 
-}  // namespace
-
-void read_shader_inputs(const ExpandedDescriptor& source, const ScannedModule& module, Names& names,
-                        Specialization& rules) {
-  const JsonNode node = source.document.root();
-  rules.constants = read_constants(source, module, names);
-  rules.push_constants = read_block(node.elements_of("push_constants"), names, Expression::Varies::by_pass);
-  rules.parameter_block = read_block(node.elements_of("parameter_block"), names, Expression::Varies::by_query);
+BlockRule read_block(const std::vector<JsonNode>& entries, Names& names, const Specialization& rules,
+                     Expression::Varies limit) {
+  BlockRule block;
+  std::int64_t end = 0;
+  for (const JsonNode entry : entries) {
+    const FieldTraits traits = read_traits(entry);
+    const auto aligned = [&](std::string_view key, std::int64_t least) {
+      const std::optional<JsonNode> stated = entry.find(key);
+      const std::int64_t value = stated ? stated->integer(least, max_block_bytes) : round_up(least, traits.alignment);
+      if (value % traits.alignment == 0) return value;
+      entry.refuse("the {} must be a multiple of {}, got {}", key, traits.alignment, value);
+    };
+    std::int64_t offset = aligned("offset", end);
+    const std::int64_t stride = aligned("stride", traits.size);
+    const JsonNode values = entry.at(traits.name);
+    for (const JsonNode value : values.is_list() ? values.elements() : std::vector{values}) {
+      end = offset + traits.size;
+      if (end > max_block_bytes) entry.refuse("a block may have at most {} bytes", max_block_bytes);
+      Field& field = block.fields.emplace_back(read_field(traits.type, value, names, rules, limit));
+      field.offset = static_cast<std::uint32_t>(std::exchange(offset, offset + stride));
+      field.size = static_cast<std::uint32_t>(traits.size);
+    }
+  }
+  block.size = static_cast<std::uint32_t>(end);
+  return block;
 }
 
 }  // namespace kerncat

@@ -6,7 +6,6 @@
 #include "kerncat/descriptor.hpp"
 #include "kerncat/internal/specialization.hpp"
 #include "kerncat/internal/text.hpp"
-#include "manifest.hpp"
 
 namespace kerncat {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 constexpr std::size_t max_templates_applied = 64;
 
 bool appends(std::string_view key) {
-  return key == "push_constants" || key == "parameter_block" || key == "extras" || key == "fuses";
+  return key == "push_constants" || key == "parameter_block" || key == "extras" || key == "fuses" || key == "bindings";
 }
 
 void apply(Json& descriptor, JsonNode part) {
@@ -34,7 +33,7 @@ void apply(Json& descriptor, JsonNode part) {
 }  // namespace
 
 void Templates::add(std::string_view name, JsonNode node) {
-  allow_descriptor_keys(node);
+  if (!node.is_object()) return;
   if (!nodes_.emplace(name, node).second) node.refuse("the pack already has a template '{}'", printable(name));
 }
 
@@ -56,7 +55,6 @@ void Templates::collect(JsonNode node, Chain& open, Chain& order) const {
 }
 
 ExpandedDescriptor Templates::expand(JsonNode descriptor, std::string path) const {
-  allow_descriptor_keys(descriptor);
   Chain open;
   Chain order;
   collect(descriptor, open, order);
@@ -67,6 +65,23 @@ ExpandedDescriptor Templates::expand(JsonNode descriptor, std::string path) cons
   for (const std::string_view name : order) apply(*tree, nodes_.at(name));
   apply(*tree, descriptor);
   return {{.tree = tree, .origin = descriptor.document().origin, .path = std::move(path)}, tree->dump(), descriptor};
+}
+
+ExpandedDescriptor expand_later_kernel(const ExpandedDescriptor& first, JsonNode kernel) {
+  const std::initializer_list<std::string_view> launch_keys{
+      "module", "entry_point", "features", "shared_memory",  "threadgroup",    "grid",
+      "passes", "constants",   "bindings", "push_constants", "parameter_block"};
+  kernel.allow_keys(launch_keys);
+  const auto tree = std::make_shared<Json>(*first.document.tree);
+  tree->erase("then");
+  for (const std::string_view key : launch_keys) tree->erase(std::string(key));
+  if (const auto parameters = tree->find("static_parameters"); parameters != tree->end()) {
+    for (Json& rule : *parameters) {
+      if (rule.is_object()) rule.erase("constant_id");
+    }
+  }
+  apply(*tree, kernel);
+  return {{.tree = tree, .origin = first.document.origin, .path = kernel.path()}, tree->dump(), kernel};
 }
 
 std::string Descriptor::json() const { return pretty(Json::parse(specialization->json)); }

@@ -33,4 +33,7 @@ class Templates {
   std::map<std::string_view, JsonNode, std::less<>> nodes_;
 };
 
+/// An entry of a descriptor's `then`, as a descriptor of its own: the first kernel's conditions with this launch.
+[[nodiscard]] ExpandedDescriptor expand_later_kernel(const ExpandedDescriptor& first, JsonNode kernel);
+
 }  // namespace kerncat

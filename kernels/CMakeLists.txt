@@ -9,6 +9,7 @@ add_custom_command(
 kerncat_add_library(kerncat_kernels
   builtin.cpp
   filter_steps.cpp
+  foreign.cpp
   fuse.cpp
   fusion.cpp
   geometry_steps.cpp

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "foreign.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat {
@@ -36,20 +37,6 @@ bool holds(DType dtype, double value) {
     case DType::f32: return true;
     default: return is_whole(0, 255);
   }
-}
-
-void add_foreign_step(Fusion& fusion, const Operation& operation, const Arguments& arguments) {
-  if (operation.inputs.empty() || operation.outputs.size() != 1) {
-    refuse("{} cannot be a step: a step has at least one input, and one output", operation.name);
-  }
-  Foreign core{.operation = &operation};
-  for (const Parameter& parameter : operation.parameters) {
-    if (!parameter.is_static || !arguments.has(parameter.name)) continue;
-    core.parameters[parameter.name] = arguments.values().at(parameter.name);
-  }
-  for (std::int64_t i = 1; i < std::ssize(operation.inputs); ++i) core.other_inputs.push_back(fusion.input(i));
-  fusion.materialize();
-  fusion.begin(std::move(core), operation.output_extents(fusion.value(), arguments));
 }
 
 }  // namespace
@@ -107,7 +94,7 @@ void Fusion::note_step() {
 }
 
 void Fusion::close(std::string reason) {
-  const DType dtype = open_.is<Foreign>() && open_.chain.empty() ? open_.source.view.unpacked().dtype : exact_;
+  const DType dtype = open_.is<Foreign>() && open_.chain.empty() ? std::get<Foreign>(open_.core).output_dtype : exact_;
   open_.result = View::with_extents(dtype, layout_, open_.result.extents());
   closed_.push_back(std::move(open_));
   open_ = kernel_after(closed_.back(), std::move(reason));

@@ -57,6 +57,12 @@ struct Foreign {
   const Operation* operation = nullptr;
   Values parameters;
   std::vector<Operand> other_inputs;
+  std::vector<Reduction> reductions;
+  Values facts;  ///< With `tables`, the parameters that are not static.
+  std::vector<Operand> tables;
+  double input_white = 1;
+  DType output_dtype = DType::f32;
+  double output_white = 1;
 };
 
 using Core = std::variant<Copy, Blur, Resize, Shuffle, Foreign>;

@@ -3,6 +3,7 @@
 #include <array>
 #include <ranges>
 
+#include "foreign.hpp"
 #include "kernel.hpp"
 #include "row_stream.hpp"
 #include "tables.hpp"
@@ -84,13 +85,7 @@ bool describe(Query& query, const Shuffle& shuffle) {
 }
 
 bool describe(Query& query, const Foreign& foreign) {
-  const Operation& operation = *foreign.operation;
-  query.category = operation.category;
-  query.operation = operation.id();
-  query.parameters = foreign.parameters;
-  query.inputs.insert(query.inputs.end(), foreign.other_inputs.begin(), foreign.other_inputs.end());
-  for (std::size_t i = 0; i < query.inputs.size(); ++i) query.inputs[i].name = operation.inputs.at(i);
-  query.outputs.front().name = operation.outputs.front();
+  describe_foreign(query, foreign);
   return false;
 }
 

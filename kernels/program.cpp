@@ -1,6 +1,7 @@
 #include "kerncat/program.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "fuse.hpp"
 #include "kerncat/internal/fail.hpp"
@@ -55,11 +56,18 @@ std::string Program::explanation() const {
         source_text(query), query.outputs.front().view.text());
     if (!stage.resolution) return fmt::format("nothing matches {}\n{}", work, stage.resolution.explanation());
     const Plan& plan = *stage.resolution.plan;
-    for (std::size_t i = 0; i < plan.dispatches.size(); ++i) {
-      text += fmt::format("dispatch {}: {} runs {}, {} groups of {}", ++number, plan.descriptor->id, work,
-                          fmt::join(plan.dispatches[i].grid, "x"), fmt::join(plan.threadgroup, "x"));
-      if (plan.dispatches.size() > 1) text += fmt::format(", pass {} of {}", i + 1, plan.dispatches.size());
-      text += i == 0 && !stage.split.empty() ? fmt::format("; split: {}\n", stage.split) : "\n";
+    std::string notes = plan.transfers();
+    if (!notes.empty()) notes.insert(0, "; ");
+    if (!stage.split.empty()) notes += "; split: " + stage.split;
+    for (std::size_t k = 0; k <= plan.then.size(); ++k) {
+      const Plan& kernel = k == 0 ? plan : plan.then[k - 1];
+      for (std::size_t i = 0; i < kernel.dispatches.size(); ++i) {
+        text += fmt::format("dispatch {}: {} runs {}, {} groups of {}", ++number, plan.descriptor->id, work,
+                            fmt::join(kernel.dispatches[i].grid, "x"), fmt::join(kernel.threadgroup, "x"));
+        if (!plan.then.empty()) text += ", in " + kernel.descriptor->module->name;
+        if (kernel.dispatches.size() > 1) text += fmt::format(", pass {} of {}", i + 1, kernel.dispatches.size());
+        text += std::exchange(notes, "") + '\n';
+      }
     }
   }
   for (std::size_t i = 0; i < letterboxes.size(); ++i)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "foreign.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
 #include "ragged.hpp"
@@ -36,6 +37,7 @@ class Scheduler {
   [[nodiscard]] Route best_route(const Kernel& kernel, ByteRange held, const Operand* output) const {
     // Only a whole luma plane decodes, and the passes of a split read parts.
     if (kernel.decoding) return route({&kernel, 1}, held, output);
+    if (kernel.is<Foreign>()) return foreign_route(kernel, held, output);
     const auto* resize = std::get_if<Resize>(&kernel.core);
     const bool must_split = resize != nullptr && resize->vertical_first;
     Route whole = must_split ? route(split_by_axis(kernel), held, output) : route({&kernel, 1}, held, output);
@@ -121,6 +123,21 @@ class Scheduler {
     }
     result.result = held;
     return result;
+  }
+
+  /// The first way that resolves. If none does, the last shows what no conversion cures.
+  [[nodiscard]] Route foreign_route(const Kernel& kernel, ByteRange held, const Operand* output) const {
+    const View dst = (output != nullptr ? output->view : kernel.result).unpacked();
+    Route found;
+    for (const Parts& parts :
+         ways_to_run(kernel, dst, catalog_.implementations(std::get<Foreign>(kernel.core).operation->id()))) {
+      found = route(parts, held, output);
+      if (found.is_resolved) break;
+    }
+    for (Stage& stage : found.stages)
+      stage.split = "the pack's kernel needs its operands converted, or takes no post-ops";
+    found.stages.front().split = kernel.split;
+    return found;
   }
 
   /// Says why `split` replaces `whole`.

@@ -135,13 +135,11 @@ Parts with_plain_rows(Parts parts, const View& dst) {
   }
 
   const View like_source = View::with_extents(dst.dtype, layout, dst.extents());
-  const bool is_foreign = parts.back().is<Foreign>();
   if (dst.lanes() != like_source.lanes() || dst.layout.block() != layout.block() ||
-      dst.element_alignment() != size_of(dst.dtype) ||
-      (is_foreign && (!parts.back().chain.empty() || dst.dtype != source.dtype))) {
+      dst.element_alignment() != size_of(dst.dtype)) {
     PostOpChain chain = parts.back().chain;
     chain.leave_rounding_to_store(dst.dtype);
-    hand_on(parts, is_foreign ? source.dtype : chain.empty() ? dst.dtype : DType::f32, layout);
+    hand_on(parts, chain.empty() ? dst.dtype : DType::f32, layout);
   }
   return parts;
 }

@@ -46,23 +46,31 @@ Json constants_json(const Plan& plan) {
 
 std::string concrete_json(const Query& query, const Plan& plan) {
   const Descriptor& descriptor = *plan.descriptor;
-  return pretty({{"id", descriptor.id},
-                 {"category", descriptor.category},
-                 {"operation", descriptor.operation},
-                 {"module", descriptor.module->name},
-                 {"entry_point", descriptor.entry_point},
-                 {"dtype", name_of(query.inputs.at(0).view.dtype)},
-                 {"accumulation_dtype", descriptor.specialization->accumulation_dtype},
-                 {"inputs", operands_json(query.inputs)},
-                 {"outputs", operands_json(query.outputs)},
-                 {"reductions", reductions_json(query.reductions)},
-                 {"static_parameters", values_json(query.parameters)},
-                 {"fuses", query.fused},
-                 {"threadgroup", plan.threadgroup},
-                 {"grid", plan.dispatches.at(0).grid},
-                 {"passes", plan.dispatches.size()},
-                 {"scratch", plan.scratch_size > 0 ? plan.scratch_size - query.scratch_offset : 0},
-                 {"constants", constants_json(plan)}});
+  Json json({{"id", descriptor.id},
+             {"category", descriptor.category},
+             {"operation", descriptor.operation},
+             {"module", descriptor.module->name},
+             {"entry_point", descriptor.entry_point},
+             {"dtype", name_of(query.inputs.at(0).view.dtype)},
+             {"accumulation_dtype", descriptor.specialization->accumulation_dtype},
+             {"inputs", operands_json(query.inputs)},
+             {"outputs", operands_json(query.outputs)},
+             {"reductions", reductions_json(query.reductions)},
+             {"static_parameters", values_json(query.parameters)},
+             {"fuses", query.fused},
+             {"threadgroup", plan.threadgroup},
+             {"grid", plan.dispatches.at(0).grid},
+             {"passes", plan.dispatches.size()},
+             {"scratch", plan.scratch_size > 0 ? plan.scratch_size - query.scratch_offset : 0},
+             {"constants", constants_json(plan)}});
+  if (const std::string transfers = plan.transfers(); !transfers.empty()) json["transfers"] = transfers;
+  for (const Plan& next : plan.then) {
+    json["then"].push_back({{"module", next.descriptor->module->name},
+                            {"threadgroup", next.threadgroup},
+                            {"grid", next.dispatches.at(0).grid},
+                            {"passes", next.dispatches.size()}});
+  }
+  return pretty(json);
 }
 
 }  // namespace kerncat

@@ -150,13 +150,26 @@ bool has_layout(const View& view, RowLayout layout) {
   return layout != RowLayout::blocked && view.lanes() == (layout == RowLayout::planar ? 1 : view.extent(Axis::c));
 }
 
+bool is_dense_as_asked(Trial& trial, const OperandRule& rule, const View& view) {
+  if (!rule.dense) return true;
+  const bool same_block = view.layout.block() == rule.dense->block();
+  View asked = View::with_extents(view.dtype, *rule.dense, view.extents());
+  asked.offset = view.offset;
+  return trial.require(same_block && same_elements(view, asked), [&] {
+    return Reason{rule.name + " layout", "must be dense " + rule.dense->name(),
+                  view.is_dense() ? view.layout.name() : "gaps, or axes that are flipped or transposed"};
+  });
+}
+
 bool layout_fits(Trial& trial, const OperandRule& rule, std::size_t index) {
   const auto has = [&](RowLayout layout) { return has_layout(trial.view(index), layout); };
-  return trial.require(rule.layouts.empty() || std::ranges::any_of(rule.layouts, has), [&] {
-    const auto actual = std::ranges::find_if(all_row_layouts, has);
-    return Reason{rule.name + " layout", "must be " + in_words(rule.layouts, "or", layout_name),
-                  actual != all_row_layouts.end() ? layout_name(*actual) : "rows that have gaps or run backwards"};
-  });
+  return is_dense_as_asked(trial, rule, trial.view(index)) &&
+         trial.require(rule.layouts.empty() || std::ranges::any_of(rule.layouts, has), [&] {
+           const auto actual = std::ranges::find_if(all_row_layouts, has);
+           return Reason{
+               rule.name + " layout", "must be " + in_words(rule.layouts, "or", layout_name),
+               actual != all_row_layouts.end() ? layout_name(*actual) : "rows that have gaps or run backwards"};
+         });
 }
 
 /// Names the offset or stride that breaks an alignment.

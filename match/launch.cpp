@@ -18,6 +18,8 @@ constexpr std::int64_t max_passes = std::int64_t{1} << 22;
 /// Scratch that is too long for one axis is laid out in rows of this many bytes.
 constexpr std::int64_t scratch_row = 4096;
 
+constexpr std::size_t unused_bytes = 256;
+
 template <class T>
 using Limits = std::numeric_limits<T>;
 
@@ -44,6 +46,7 @@ class Launch {
     plan_.constants.reserve(rules_.constants.size());
     for (const ConstantRule& rule : rules_.constants) plan_.constants.push_back({rule.id, bits_of(rule)});
     fill_parameter_block();
+    for (const SlotRule& rule : rules_.slots) add_slot(rule);
     add_dispatches();
     return std::move(plan_);
   }
@@ -81,9 +84,8 @@ class Launch {
   }
 
   void bind_operands() {
-    const std::size_t first_output = rules_.inputs.size();
-    const std::size_t first_extra = first_output + rules_.outputs.size();
-    binding_of_.assign(first_extra + rules_.extras.size(), Relocation::parameter_block);
+    const std::size_t first_extra = rules_.first_extra();
+    binding_of_.assign(rules_.first_own() + rules_.own.size(), Relocation::parameter_block);
     plan_.bindings.reserve(first_extra + trial_.query().extras.size() + 1);
     // Other fused work, such as a new order of channels, may read an element that another thread has written.
     const auto stays_put = [](const std::string& work) { return work == "post_ops" || work == "any_output_dtype"; };
@@ -96,15 +98,23 @@ class Launch {
       binding_of_[i] = static_cast<int>(plan_.bindings.size());
       plan_.bindings.push_back(
           {.operand = {operand->name, trial_.view(i), operand->buffer, operand->data, operand->pointees},
-           .access = i >= first_output && i < first_extra ? Access::write : Access::read,
-           .may_alias_output = may_alias});
+           .access = rules_.is_written(i) ? Access::write : Access::read,
+           .may_alias_output = may_alias && i < rules_.first_own()});
+      if (const OperandRule* rule = rules_.rule_of(i)) {
+        Binding& binding = plan_.bindings.back();
+        binding.image = rule->image;
+        binding.starts_as = rule->starts_as;
+        if (rule->starts_as || (i >= first_extra && !rule->table)) binding.access = Access::read_write;
+      }
     }
+    plan_.operand_count = plan_.bindings.size();
+    if (trial_.scratch_end() > trial_.query().scratch_offset) plan_.scratch_size = trial_.scratch_end();
   }
 
   void bind_scratch() {
     const std::int64_t bytes = trial_.integer(rules_.scratch, "scratch", 0, max_extent * scratch_row);
     if (bytes == 0) return;
-    const View view = scratch_view(trial_.query().scratch_offset, bytes);
+    const View view = scratch_view(trial_.scratch_end(), bytes);
     scratch_binding_ = static_cast<int>(plan_.bindings.size());
     plan_.bindings.push_back({.operand = {"scratch", view, scratch_buffer}, .access = Access::read_write});
     plan_.scratch_size = view.bytes().end;
@@ -157,7 +167,39 @@ class Launch {
       case FieldType::f32: store(real(field.value)); break;
       case FieldType::view: store(view_field(field.operand)); break;
       case FieldType::address: block.relocations.push_back({field.offset, binding_of(field)}); break;
+      case FieldType::bytes: copy_table(field, block); break;
     }
+  }
+
+  void copy_table(const Field& field, Block& block) {
+    const Operand* table = trial_.operand(field.operand);
+    const std::size_t size = table != nullptr && table->data ? table->data->size() : 0;
+    const bool fits = trial_.require(size == field.size, [&] {
+      return Reason{field.value.text, fmt::format("must be a table of {} bytes", field.size),
+                    size == 0 ? "none" : std::to_string(size)};
+    });
+    if (fits) std::ranges::copy(*table->data, block.bytes.begin() + field.offset);
+  }
+
+  /// A table of zeros, or of a block's fields, stands behind a slot that has no operand.
+  void add_slot(const SlotRule& rule) {
+    Slot& slot = plan_.slots.emplace_back(Slot{rule.set, rule.binding, rule.type, plan_.bindings.size(), rule.sampler});
+    if (rule.type == SlotType::sampler) return;
+    if (rule.operand && trial_.operand(*rule.operand) != nullptr) {
+      slot.source = static_cast<std::size_t>(binding_of_[*rule.operand]);
+      return;
+    }
+    // Padding is free to be read, and a uniform block is padded to sixteen bytes.
+    Bytes bytes = rule.block ? filled(*rule.block, round_up(rule.block->size, 16)).bytes : Bytes(unused_bytes);
+    const View view = rule.image
+                          ? View::dense(rule.image->format->dtype, Layout::hwc, {1, 1, rule.image->format->channels})
+                          : View::dense(DType::u8, Layout::w, {std::ssize(bytes)});
+    plan_.bindings.push_back(
+        {.operand = {.name = fmt::format("{} at set {}, binding {}", rule.block ? "the block" : "the filler", rule.set,
+                                         rule.binding),
+                     .view = view,
+                     .data = std::make_shared<const Bytes>(std::move(bytes))},
+         .image = rule.image});
   }
 
   Block filled(const BlockRule& rule, std::int64_t size) {

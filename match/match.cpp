@@ -64,10 +64,14 @@ std::string Resolution::explanation() const {
 Resolution resolve(const Catalog& catalog, const Query& query, const DeviceProfile& profile) {
   const Request request(catalog, query, profile);
   const Candidates pin = pinned(catalog, query);
-  const Candidates candidates = pin.empty() ? catalog.implementations(request.operation_id) : pin;
+  const Candidates candidates = catalog.implementations(request.operation_id);
   Trial trial(request);
-  for (const auto& descriptor : candidates) {
-    if (std::optional<Plan> plan = trial.run(descriptor, nullptr)) return {.plan = std::move(plan)};
+  if (!pin.empty()) return try_all(trial, pin);
+  auto [general, exact] = catalog.shortlist(request.operation_id, query.inputs.front().view);
+  while (!general.empty() || !exact.empty()) {
+    auto& better = exact.empty() || (!general.empty() && general.front() < exact.front()) ? general : exact;
+    if (std::optional<Plan> plan = trial.run(candidates[better.front()], nullptr)) return {.plan = std::move(plan)};
+    better = better.subspan(1);
   }
   return try_all(trial, candidates);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kerncat/internal/integer.hpp"
 #include "kerncat/internal/text.hpp"
 
 namespace kerncat {
@@ -36,14 +37,25 @@ std::optional<Plan> Trial::run(const std::shared_ptr<const Descriptor>& descript
   refused_ = false;
   try {
     if (!meets_conditions(*this)) return std::nullopt;
-    Plan plan = lay_out_launch(*this);
+    Plan plan = lay_out(descriptor);
+    for (const auto& kernel : descriptor->then) {
+      descriptor_ = kernel.get();
+      bind();
+      plan.then.push_back(lay_out(kernel));
+    }
     if (refused_) return std::nullopt;
-    plan.descriptor = descriptor;
     return plan;
   } catch (const ArithmeticFault& fault) {
     require(false, [&] { return Reason{printable(fault.expression), "must have a value", fault.cause}; });
     return std::nullopt;
   }
+}
+
+Plan Trial::lay_out(const std::shared_ptr<const Descriptor>& kernel) {
+  Plan plan = lay_out_launch(*this);
+  plan.descriptor = kernel;
+  if (!refused_) check_bound_operands(*this, plan);
+  return plan;
 }
 
 void Trial::bind() {
@@ -64,6 +76,34 @@ void Trial::bind() {
   for (const auto& [name, value] : request_.tile) {
     assign(static_cast<std::size_t>(std::ranges::find(rules().lets, name, &Let::name) - rules().lets.begin()), value);
   }
+  add_own_operands();
+}
+
+void Trial::add_own_operands() {
+  constexpr double max_elements = 0x1p40;
+  scratch_end_ = query().scratch_offset;
+  own_.resize(rules().own.size());
+  operands_.resize(operands_.size() + own_.size(), nullptr);
+  for (std::size_t i = 0; i < own_.size(); ++i) {
+    const OperandRule& rule = rules().own[i];
+    Extents extents{{1, 1, 1, 1, 1}};
+    double elements = 1;
+    for (const Axis axis : all_axes) {
+      const std::optional<Expression>& stated = rule.extents[axis];
+      if (!stated) continue;
+      const auto most = std::min(max_extent, static_cast<std::int64_t>(max_elements / elements));
+      extents[axis] = integer(*stated, fmt::format("{} extent {}", rule.name, letter_of(axis)), 1, most);
+      elements *= static_cast<double>(extents[axis]);
+    }
+    own_[i] = {rule.name, View::with_extents(rule.dtypes[0], rule.dense.value_or(Layout::ndhwc), extents), no_buffer,
+               rule.table};
+    if (!rule.table && !rule.image) {
+      own_[i].buffer = scratch_buffer;
+      own_[i].view.offset = round_up(scratch_end_, intermediate_alignment);
+      scratch_end_ = round_up(own_[i].view.bytes().end, intermediate_alignment);
+    }
+    operands_[rules().first_own() + i] = &own_[i];
+  }
 }
 
 void Trial::start_pass(std::int64_t pass) {
@@ -73,7 +113,7 @@ void Trial::start_pass(std::int64_t pass) {
 
 const View& Trial::view(std::size_t index) const {
   const View& given = operands_[index]->view;
-  return given.dtype == DType::u32 && rules().unpacks ? unpacked_[index] : given;
+  return given.dtype == DType::u32 && rules().unpacks && index < rules().first_own() ? unpacked_[index] : given;
 }
 
 std::int64_t Trial::integer(const Expression& expression, std::string_view field, std::int64_t min, std::int64_t max) {

@@ -42,6 +42,9 @@ class Trial final : public Scope {
   /// A present operand as the kernel sees it.
   [[nodiscard]] const View& view(std::size_t index) const;
 
+  /// Where the free part of the scratch buffer starts, past the intermediates.
+  [[nodiscard]] std::int64_t scratch_end() const { return scratch_end_; }
+
   /// Returns `holds`. The first condition that fails refuses the descriptor, and `reason()` says why.
   bool require(bool holds, auto reason) {
     if (holds) return true;
@@ -59,6 +62,8 @@ class Trial final : public Scope {
  private:
   [[nodiscard]] Number read(const Variable& variable) const override;
   void record(Reason reason);
+  [[nodiscard]] Plan lay_out(const std::shared_ptr<const Descriptor>& kernel);
+  void add_own_operands();
 
   const Request& request_;
   const Descriptor* descriptor_ = nullptr;
@@ -67,6 +72,8 @@ class Trial final : public Scope {
   std::int64_t pass_ = 0;
   std::vector<const Operand*> operands_;
   std::vector<View> unpacked_;  ///< Filled only where the kernel unpacks an operand.
+  std::vector<Operand> own_;    ///< The descriptor's tables and intermediates.
+  std::int64_t scratch_end_ = 0;
 };
 
 /// Whether the query is one that the descriptor is specialized for. Binds the trial on the way.
@@ -74,5 +81,12 @@ class Trial final : public Scope {
 
 /// Lays out the launch, which the trial may still refuse for a device limit or a value that does not fit.
 [[nodiscard]] Plan lay_out_launch(Trial& trial);
+
+/// Requires that each operand which the plan binds as a buffer, an image or in place can be, and that the device has
+/// room for the slots.
+void check_bound_operands(Trial& trial, const Plan& plan);
+
+/// The most that any device asks of a bound buffer's offset.
+inline constexpr std::int64_t intermediate_alignment = 256;
 
 }  // namespace kerncat

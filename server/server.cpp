@@ -1,6 +1,7 @@
 #include "kerncat/server.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "kerncat/internal/fail.hpp"
@@ -29,6 +30,15 @@ constexpr std::size_t remembered_runs = 64;
 constexpr std::size_t remembered_batches = 4;
 
 constexpr std::int64_t image_alignment = 16;
+
+/// A catalog, and what `run` has prepared from it. They are replaced together.
+struct Edition {
+  explicit Edition(Catalog kernels) : catalog(std::move(kernels)) {}
+
+  Catalog catalog;
+  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> runs{remembered_runs};
+  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> batches{remembered_batches};
+};
 
 /// A view as `View::text` gives it, with the rest of what places its elements.
 std::string placement_of(const View& view) {
@@ -76,24 +86,34 @@ std::vector<DeviceProfile> list_devices() {
 }
 
 struct Server::State {
-  Catalog catalog;
+  [[nodiscard]] std::shared_ptr<Edition> current() {
+    const std::scoped_lock lock(mutex);
+    return edition;
+  }
+
   vulkan::Launcher launcher;
-  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> runs{remembered_runs};
-  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> batches{remembered_batches};
+  std::shared_ptr<Edition> edition;
+  std::mutex mutex;
 };
 
 Server::Server(ServerOptions options)
-    : state_(new State{std::move(options.catalog),
-                       vulkan::Launcher({.name = std::move(options.device),
+    : state_(new State{vulkan::Launcher({.name = std::move(options.device),
                                          .on_validation_message = std::move(options.on_validation_message),
-                                         .wrap_functions = std::move(options.wrap_functions)})}) {}
+                                         .wrap_functions = std::move(options.wrap_functions)}),
+                       std::make_shared<Edition>(std::move(options.catalog))}) {}
 
 Server::Server(Server&&) noexcept = default;
 Server& Server::operator=(Server&&) noexcept = default;
 Server::~Server() = default;
 
 const DeviceProfile& Server::profile() const { return state_->launcher.profile(); }
-const Catalog& Server::catalog() const { return state_->catalog; }
+Catalog Server::catalog() const { return state_->current()->catalog; }
+
+void Server::set_catalog(Catalog catalog) {
+  auto edition = std::make_shared<Edition>(std::move(catalog));
+  const std::scoped_lock lock(state_->mutex);
+  state_->edition.swap(edition);
+}
 
 Tensor Server::allocate(const View& view) {
   view.validate("tensor");
@@ -210,10 +230,11 @@ Prepared Server::recall(const Pipeline& pipeline, std::span<const Tensor> inputs
     return std::ranges::equal(known.inputs, inputs, {}, {}, &Tensor::view) && known.output == rest.output &&
            known.boxes == rest.boxes && key.first == pipeline;
   };
-  return (rest.makes_batch() ? state_->batches : state_->runs).find_or_make(matches, [&] {
+  const std::shared_ptr<Edition> edition = state_->current();
+  return (rest.makes_batch() ? edition->batches : edition->runs).find_or_make(matches, [&] {
     Signature signature = rest;
     for (const Tensor& input : inputs) signature.inputs.push_back(input.view);
-    return std::pair(std::pair(pipeline, signature), prepare(pipeline, signature));
+    return std::pair(std::pair(pipeline, signature), load(plan(edition->catalog, pipeline, signature, profile())));
   });
 }
 

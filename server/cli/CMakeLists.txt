@@ -17,4 +17,4 @@ function(kerncat_add_program target)
 endfunction()
 
 kerncat_add_program(kerncat kerncat_main.cpp batch_file.cpp bench.cpp folder.cpp listing.cpp progress.cpp run.cpp)
-kerncat_add_program(catalog-inspect inspect_main.cpp inspect.cpp query_file.cpp)
+kerncat_add_program(catalog-inspect inspect_main.cpp awkward.cpp inspect.cpp proving.cpp query_file.cpp verify.cpp)

@@ -49,9 +49,16 @@ Demands Work::demands() const {
   return result;
 }
 
-Catalog catalog_with(const Words& packs) {
+Catalog catalog_with(const Words& packs, const std::string& left_out) {
+  std::vector<std::filesystem::path> folders = packs_on_path();
+  folders.insert(folders.end(), packs.begin(), packs.end());
   Catalog catalog = builtin_catalog();
-  for (const std::string& folder : packs) catalog = catalog.with(Pack::load(folder));
+  for (auto folder = folders.begin(); folder != folders.end(); ++folder) {
+    std::error_code missing;
+    const auto is_same = [&](const std::filesystem::path& other) { return equivalent(*folder, other, missing); };
+    if (!is_same(left_out) && std::none_of(folders.begin(), folder, is_same))
+      catalog = catalog.with(Pack::load(*folder));
+  }
   return catalog;
 }
 

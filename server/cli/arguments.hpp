@@ -22,8 +22,9 @@ struct Work {
   [[nodiscard]] Demands demands() const;
 };
 
-/// The built-in catalog, with the packs in these folders.
-[[nodiscard]] Catalog catalog_with(const Words& packs);
+/// The built-in catalog, with the packs on KERNCAT_PACK_PATH and then those in these folders. A folder counts once,
+/// and `left_out` not at all.
+[[nodiscard]] Catalog catalog_with(const Words& packs, const std::string& left_out = "");
 
 [[nodiscard]] std::vector<View> parse_views(const Words& views);
 

@@ -1,4 +1,4 @@
-// The commands of catalog-inspect. Only `show_devices` needs a Vulkan driver.
+// The commands of catalog-inspect that show things. Only `show_devices` needs a Vulkan driver.
 #pragma once
 
 #include "arguments.hpp"

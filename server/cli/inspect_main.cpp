@@ -1,5 +1,7 @@
 #include "command_line.hpp"
 #include "inspect.hpp"
+#include "kerncat/builtin.hpp"
+#include "verify.hpp"
 
 namespace kerncat::cli {
 namespace {
@@ -27,10 +29,32 @@ CLI::App* add_match(CLI::App& app, MatchOptions& options) {
   return &command;
 }
 
+CLI::App* add_draft(CLI::App& app, DraftOptions& options) {
+  CLI::App& command = *app.add_subcommand("draft", "Print a pack.json for a compiled compute shader");
+  command.add_option("SHADER", options.module, "A SPIR-V file")->type_name("")->required();
+  command.add_option("--entry-point", options.entry_point, "Its entry point")->type_name("NAME")->capture_default_str();
+  return &command;
+}
+
+CLI::App* add_verify(CLI::App& app, VerifyOptions& options) {
+  CLI::App& command = *app.add_subcommand("verify", "Report all that is wrong with a pack");
+  command.add_option("PACK", options.pack, "The folder that holds pack.json")->type_name("")->required();
+  CLI::Option* run =
+      command.add_flag("--run", options.run, "Also run its tests, and compare it with the general kernels");
+  command.add_flag("--alone", options.alone, "Check it against no other pack, not even the built-in one")
+      ->excludes(run);
+  command.add_option("--device", options.device, "Part of a device's name; by default the best GPU")
+      ->type_name("NAME")
+      ->needs(run);
+  return &command;
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Shows kerncat's kernels, and which of them a query resolves to.", "catalog-inspect");
   ListOptions list_options;
   MatchOptions match_options;
+  DraftOptions draft_options;
+  VerifyOptions verify_options;
   std::string name;
   Words packs;
   bool json = false;
@@ -39,13 +63,17 @@ int main(int argc, char** argv) {
   show->add_option("NAME", name, "A descriptor's id, or an operation's name")->type_name("")->required();
   CLI::App* match = add_match(app, match_options);
   CLI::App* devices = app.add_subcommand("devices", "List the devices that kerncat can use, best first");
-  for (CLI::App* command : {list, show, match, devices}) {
+  CLI::App* draft_command = add_draft(app, draft_options);
+  CLI::App* verify_command = add_verify(app, verify_options);
+  for (CLI::App* command : {list, show, match, devices, draft_command, verify_command}) {
     add_packs(*command, packs);
     command->add_flag("--json", json, "Print JSON");
   }
   app.footer([] { return "Example:\n  catalog-inspect match --input f32:hw:1080x1920 blur_pass:radius=3:axis=x"; });
 
   return run_program(app, argc, argv, [&] {
+    if (*verify_command) return verify(packs, verify_options, json);
+    if (*draft_command) return draft(builtin_catalog(), draft_options);
     const Catalog catalog = catalog_with(packs);
     if (*match) return show_match(catalog, match_options, json);
     if (*list) list_descriptors(catalog, list_options, json);

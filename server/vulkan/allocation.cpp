@@ -16,6 +16,8 @@ std::vector<VkMemoryPropertyFlags> wanted_flags(Residence residence) {
   return {cached | coherent, cached, coherent};
 }
 
+}  // namespace
+
 /// Drivers list a type before those that add flags to it, so the first that fits is the plainest.
 std::uint32_t choose_type(const VkPhysicalDeviceMemoryProperties& memory, std::uint32_t allowed, Residence residence) {
   for (const VkMemoryPropertyFlags flags : wanted_flags(residence)) {
@@ -23,10 +25,8 @@ std::uint32_t choose_type(const VkPhysicalDeviceMemoryProperties& memory, std::u
       if ((allowed >> type & 1) != 0 && (memory.memoryTypes[type].propertyFlags & flags) == flags) return type;
     }
   }
-  fail(ErrorCode::driver, "the device has no memory type for a buffer");
+  fail(ErrorCode::driver, "the device has no memory type for a buffer or an image");
 }
-
-}  // namespace
 
 Allocation::Allocation(const Device& device, std::int64_t size, Residence residence) : device_(&device), size_(size) {
   const DeviceFunctions& vk = device.vk();
@@ -36,7 +36,10 @@ Allocation::Allocation(const Device& device, std::int64_t size, Residence reside
   VkBufferCreateInfo buffer{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                             .size = static_cast<VkDeviceSize>(size),
                             .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  if (on_device) buffer.usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  if (on_device) {
+    buffer.usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                    VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  }
   buffer_ = device.make(vk.vkCreateBuffer, vk.vkDestroyBuffer, buffer, action);
 
   VkMemoryRequirements needs{};

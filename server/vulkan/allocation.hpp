@@ -13,6 +13,10 @@ enum class Residence : std::uint8_t {
   download,  ///< Mapped and, where the device allows, cached, for the host to read.
 };
 
+/// The best of the memory types whose bits `allowed` has.
+[[nodiscard]] std::uint32_t choose_type(const VkPhysicalDeviceMemoryProperties& memory, std::uint32_t allowed,
+                                        Residence residence);
+
 /// One `VkDeviceMemory`, and a `VkBuffer` over it.
 class Allocation {
  public:

@@ -12,10 +12,10 @@
 
 namespace kerncat::vulkan {
 
-/// A plan with its pipeline compiled and its tables on the device. Immutable.
+/// A plan with its pipelines compiled, its tables on the device and its images made. Safe to share.
 class LoadedPlan {
  public:
-  LoadedPlan(const Plan& plan, Pipelines& pipelines, Memory& memory);
+  LoadedPlan(const Plan& plan, Pipelines& pipelines, Memory& memory) : LoadedPlan(plan, {}, pipelines, memory) {}
 
   /// `scratch` may be null if the plan has no use for it.
   void record(Recorder& recorder, const Arguments& arguments, const Buffer* scratch) const;
@@ -28,19 +28,46 @@ class LoadedPlan {
     std::int64_t offset = 0;
     ByteRange bytes;
     bool written = false;
-    std::vector<Region> pointees;  ///< A table ends with their addresses.
+    std::vector<Region> pointees;                      ///< A table ends with their addresses.
+    std::shared_ptr<const Image> image;                ///< What the kernel reaches instead of the buffer.
+    VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;  ///< In which this kernel uses the image, if it does.
   };
 
-  [[nodiscard]] static Region load_region(const Operand& operand, Access access, Memory& memory);
+  /// A copy from one region to another, or between a region's buffer and its image.
+  struct Transfer {
+    std::size_t from = 0;
+    std::size_t to = 0;
+    View view;  ///< Of the buffer, where the other end is an image.
+  };
 
+  /// The buffers of one launch.
+  struct Buffers {
+    const Arguments& arguments;
+    const Buffer* scratch;
+
+    [[nodiscard]] const Buffer& of(const Region& region) const;
+  };
+
+  /// `shared` are the regions that an earlier kernel of the plan has loaded.
+  LoadedPlan(const Plan& plan, std::span<const Region> shared, Pipelines& pipelines, Memory& memory);
+
+  [[nodiscard]] static Region load_region(const Operand& operand, Access access, Memory& memory);
+  void load_binding(const Plan& plan, const Device& device, Memory& memory);
+  void load_parameter_block(const Block& block, Memory& memory);
   [[nodiscard]] const Region& region_of(const Relocation& relocation) const;
   void check_relocations(const Block& block) const;
-  void load_parameter_block(const Block& block, Memory& memory);
+
+  void fill(Recorder& recorder, const Buffers& buffers, const Transfer& transfer) const;
+  void bind_slots(Recorder& recorder, const Buffers& buffers) const;
+  void dispatch(Recorder& recorder, const Buffers& buffers) const;
 
   SharedPipeline pipeline_;
-  VkPipelineLayout layout_;
   std::vector<Region> regions_;  ///< The bindings, then the parameter block.
   std::vector<Dispatch> dispatches_;
+  std::unique_ptr<DescriptorSets> sets_;  ///< Null for a kernel without slots.
+  std::vector<const Image*> own_images_;
+  std::vector<Transfer> before_, after_;
+  std::vector<LoadedPlan> then_;
 };
 
 /// Memory for what passes between the dispatches of a launch. Executables share it, and it grows to suit the largest.

@@ -33,11 +33,12 @@ Features::Features(const InstanceFunctions& vk, VkPhysicalDevice device, std::ui
   if (use_extension(VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME)) link(&Chain::shared_layout);
   if (use_extension(VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME)) link(&Chain::matrices);
   if (use_extension(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME)) link(&Chain::statistics);
+  if (use_extension(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) link(&Chain::robustness);
+  if (has_1_3 || use_extension(VK_EXT_IMAGE_ROBUSTNESS_EXTENSION_NAME)) link(&Chain::image_robustness);
   vk.vkGetPhysicalDeviceFeatures2(device, &offered.core);
   take_wanted(offered);
 }
 
-/// Not all that is offered: robust buffer access, for one, costs time.
 void Features::take_wanted(const Chain& offered) {
   const auto take = [&](std::string_view name, VkBool32 has, VkBool32& enabled, bool required) {
     enabled = has;
@@ -71,6 +72,19 @@ void Features::take_wanted(const Chain& offered) {
   KERNCAT_WANT(shared_layout, workgroupMemoryExplicitLayout);
   KERNCAT_WANT(matrices, cooperativeMatrix);
   KERNCAT_WANT(statistics, pipelineExecutableInfo);
+  KERNCAT_WANT(core.features, samplerAnisotropy);
+  KERNCAT_WANT(core.features, shaderImageGatherExtended);
+  KERNCAT_WANT(core.features, shaderStorageImageExtendedFormats);
+  KERNCAT_WANT(core.features, shaderStorageImageReadWithoutFormat);
+  KERNCAT_WANT(core.features, shaderStorageImageWriteWithoutFormat);
+  KERNCAT_WANT(v12, samplerMirrorClampToEdge);
+  KERNCAT_WANT(v12, uniformBufferStandardLayout);
+  // These govern accesses through descriptors alone, which the built-in kernels do not make. The second form keeps an
+  // access within the bound range; the first lets it land anywhere in a buffer's block.
+  KERNCAT_WANT(core.features, robustBufferAccess);
+  KERNCAT_WANT(robustness, robustBufferAccess2);
+  KERNCAT_WANT(robustness, robustImageAccess2);
+  KERNCAT_WANT(image_robustness, robustImageAccess);
 #undef KERNCAT_REQUIRE
 #undef KERNCAT_WANT
 }

@@ -13,17 +13,23 @@ std::string name_of_buffer(int number) {
   return number == scratch_buffer ? "scratch" : fmt::format("input {}", number - first_input_buffer);
 }
 
+bool is_only_image(const Binding& binding) {
+  return binding.image && binding.operand.buffer == no_buffer && !binding.operand.data;
+}
+
 }  // namespace
 
 Footprint::Footprint(std::span<const Plan> plans) : sizes_(first_input_buffer) {
   for (const Plan& plan : plans) {
     sizes_[scratch_buffer] = std::max(sizes_[scratch_buffer], plan.scratch_size);
-    for (const Binding& binding : plan.bindings) add_size(binding.operand);
+    for (const Binding& binding : plan.bindings) {
+      if (!is_only_image(binding)) add_size(binding.operand);
+    }
   }
   // Plans run one after another, so a write cannot spoil what only earlier plans read.
   for (std::size_t first = 0; first < plans.size(); ++first) {
     for (const Binding& binding : plans[first].bindings) {
-      if (binding.access == Access::read) continue;
+      if (binding.access == Access::read || is_only_image(binding)) continue;
       if (binding.operand.data) refuse("{} is a table, and cannot be written", binding.operand.name);
       for (std::size_t later = first; later < plans.size(); ++later) add_clashes(binding, plans[later], later == first);
     }
@@ -58,7 +64,7 @@ void Footprint::add_clashes(const Binding& writer, const Plan& plan, bool same_p
     }
   };
   for (const Binding& binding : plan.bindings) {
-    if (&binding != &writer) add_clash(binding.operand, binding.may_alias_output);
+    if (&binding != &writer && !is_only_image(binding)) add_clash(binding.operand, binding.may_alias_output);
     if (!binding.operand.pointees) continue;
     for (const Operand& pointee : *binding.operand.pointees) add_clash(pointee, false);
   }

@@ -14,6 +14,7 @@
   X(vkEnumeratePhysicalDevices)           \
   X(vkGetDeviceProcAddr)                  \
   X(vkGetPhysicalDeviceFeatures2)         \
+  X(vkGetPhysicalDeviceFormatProperties)  \
   X(vkGetPhysicalDeviceMemoryProperties)  \
   X(vkGetPhysicalDeviceProperties)        \
   X(vkGetPhysicalDeviceProperties2)       \
@@ -21,11 +22,16 @@
 
 #define KERNCAT_DEVICE_FUNCTIONS(X)       \
   X(vkAllocateCommandBuffers)             \
+  X(vkAllocateDescriptorSets)             \
   X(vkAllocateMemory)                     \
   X(vkBeginCommandBuffer)                 \
   X(vkBindBufferMemory)                   \
+  X(vkBindImageMemory)                    \
+  X(vkCmdBindDescriptorSets)              \
   X(vkCmdBindPipeline)                    \
   X(vkCmdCopyBuffer)                      \
+  X(vkCmdCopyBufferToImage)               \
+  X(vkCmdCopyImageToBuffer)               \
   X(vkCmdDispatch)                        \
   X(vkCmdPipelineBarrier)                 \
   X(vkCmdPushConstants)                   \
@@ -35,16 +41,26 @@
   X(vkCreateBuffer)                       \
   X(vkCreateCommandPool)                  \
   X(vkCreateComputePipelines)             \
+  X(vkCreateDescriptorPool)               \
+  X(vkCreateDescriptorSetLayout)          \
+  X(vkCreateImage)                        \
+  X(vkCreateImageView)                    \
   X(vkCreatePipelineLayout)               \
   X(vkCreateQueryPool)                    \
+  X(vkCreateSampler)                      \
   X(vkCreateSemaphore)                    \
   X(vkCreateShaderModule)                 \
   X(vkDestroyBuffer)                      \
   X(vkDestroyCommandPool)                 \
+  X(vkDestroyDescriptorPool)              \
+  X(vkDestroyDescriptorSetLayout)         \
   X(vkDestroyDevice)                      \
+  X(vkDestroyImage)                       \
+  X(vkDestroyImageView)                   \
   X(vkDestroyPipeline)                    \
   X(vkDestroyPipelineLayout)              \
   X(vkDestroyQueryPool)                   \
+  X(vkDestroySampler)                     \
   X(vkDestroySemaphore)                   \
   X(vkDestroyShaderModule)                \
   X(vkEndCommandBuffer)                   \
@@ -52,6 +68,7 @@
   X(vkGetBufferDeviceAddress)             \
   X(vkGetBufferMemoryRequirements)        \
   X(vkGetDeviceQueue)                     \
+  X(vkGetImageMemoryRequirements)         \
   X(vkGetPipelineExecutablePropertiesKHR) \
   X(vkGetPipelineExecutableStatisticsKHR) \
   X(vkGetQueryPoolResults)                \
@@ -60,6 +77,7 @@
   X(vkMapMemory)                          \
   X(vkQueueSubmit)                        \
   X(vkQueueWaitIdle)                      \
+  X(vkUpdateDescriptorSets)               \
   X(vkWaitSemaphores)
 
 namespace kerncat::vulkan {

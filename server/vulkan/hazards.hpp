@@ -1,18 +1,22 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "range_set.hpp"
 
 namespace kerncat::vulkan {
 
+class Image;
+
 /// Memory that a command reads, or writes and perhaps reads.
 struct Touch {
   AddressRange range;
   bool writes = false;
+  const Image* image = nullptr;  ///< All of an image, instead of the range.
 };
 
-/// The addresses read and written since the last barrier. It decides where the next barrier goes.
+/// The addresses and images read and written since the last barrier. It decides where the next barrier goes.
 class Hazards {
  public:
   /// Notes a command's accesses, and returns whether a barrier must come before the command.
@@ -21,8 +25,15 @@ class Hazards {
   /// For when all earlier commands are ordered before all later ones by other means.
   void clear();
 
+  /// For when that holds of the commands that use one image.
+  void forget(const Image& image);
+
  private:
+  [[nodiscard]] bool conflicts(const Touch& touch) const;
+  void note(const Touch& touch);
+
   RangeSet read_, written_;
+  std::vector<Touch> images_;
 };
 
 }  // namespace kerncat::vulkan

@@ -78,6 +78,9 @@ class Buffer {
     return address_ + static_cast<VkDeviceAddress>(offset);
   }
 
+  /// Where a byte lies in the allocation's `VkBuffer`.
+  [[nodiscard]] VkDeviceSize position(std::int64_t offset) const { return address(offset) - allocation()->address(); }
+
  private:
   std::shared_ptr<vulkan::Heap> heap_;
   vulkan::Heap::Blocks::iterator block_;

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "image.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/text.hpp"
 #include "result.hpp"
@@ -78,6 +79,37 @@ void add_shader_properties(DeviceProfile& profile, const Properties& properties)
   add("subgroupQuad", operations & VK_SUBGROUP_FEATURE_QUAD_BIT);
 }
 
+BindingLimits binding_limits_of(const VkPhysicalDeviceLimits& limits) {
+  return {.max_sets = limits.maxBoundDescriptorSets,
+          .max_storage_buffers = limits.maxPerStageDescriptorStorageBuffers,
+          .max_uniform_buffers = limits.maxPerStageDescriptorUniformBuffers,
+          .max_storage_images = limits.maxPerStageDescriptorStorageImages,
+          .max_sampled_images = limits.maxPerStageDescriptorSampledImages,
+          .max_samplers = limits.maxPerStageDescriptorSamplers,
+          .max_storage_range = limits.maxStorageBufferRange,
+          .max_uniform_range = limits.maxUniformBufferRange,
+          .offset_alignment = static_cast<std::uint32_t>(
+              std::max(limits.minStorageBufferOffsetAlignment, limits.minUniformBufferOffsetAlignment)),
+          .max_image_extent = limits.maxImageDimension2D,
+          .max_volume_extent = limits.maxImageDimension3D,
+          .max_image_layers = limits.maxImageArrayLayers};
+}
+
+void add_image_uses(const InstanceFunctions& vk, PhysicalDevice& device) {
+  constexpr VkFormatFeatureFlags copied = VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
+  constexpr std::array<VkFormatFeatureFlags, all_image_uses.size()> needs{
+      VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT,
+      VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT};
+  for (const TexelFormat& format : texel_formats) {
+    VkFormatProperties properties{};
+    vk.vkGetPhysicalDeviceFormatProperties(device.handle, vulkan_format(format), &properties);
+    for (const ImageUse use : all_image_uses) {
+      const VkFormatFeatureFlags flags = copied | needs.at(static_cast<std::size_t>(use));
+      if ((properties.optimalTilingFeatures & flags) == flags) device.profile.features.insert(feature_for(use, format));
+    }
+  }
+}
+
 DeviceProfile profile_of(const Properties& properties, const Features& features) {
   const VkPhysicalDeviceLimits& limits = properties.core.limits;
   const auto type = std::ranges::find(device_types, properties.core.deviceType, &DeviceType::type);
@@ -93,6 +125,7 @@ DeviceProfile profile_of(const Properties& properties, const Features& features)
       .max_shared_memory = limits.maxComputeSharedMemorySize,
       .max_push_constants = std::min(limits.maxPushConstantsSize, push_constant_capacity),
       .subgroup_size = properties.v11.subgroupSize,
+      .bindings = binding_limits_of(limits),
   };
   for (const std::string_view name : features.present()) profile.features.emplace(name);
   add_shader_properties(profile, properties);
@@ -137,6 +170,7 @@ PhysicalDevice inspect(const InstanceFunctions& vk, VkPhysicalDevice handle, std
        SizeLimit{properties.maintenance.maxBufferSize, "maxBufferSize"}, SizeLimit{device.local_memory, "memory heap"}},
       {}, &SizeLimit::bytes);
   choose_queue_family(vk, device);
+  add_image_uses(vk, device);
   return device;
 }
 

@@ -11,15 +11,6 @@ namespace {
 
 constexpr std::size_t cached_pipelines = 1024;
 
-Owned<VkPipelineLayout> make_layout(const Device& device) {
-  const VkPushConstantRange all{.stageFlags = VK_SHADER_STAGE_COMPUTE_BIT,
-                                .size = device.physical().profile.max_push_constants};
-  const VkPipelineLayoutCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .pushConstantRangeCount = 1, .pPushConstantRanges = &all};
-  const DeviceFunctions& vk = device.vk();
-  return device.make(vk.vkCreatePipelineLayout, vk.vkDestroyPipelineLayout, info, "create a pipeline layout");
-}
-
 std::string text_of(const VkPipelineExecutableStatisticKHR& statistic) {
   switch (statistic.format) {
     case VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR: return fmt::to_string(statistic.value.b32 != VK_FALSE);
@@ -31,18 +22,22 @@ std::string text_of(const VkPipelineExecutableStatisticKHR& statistic) {
 
 }  // namespace
 
-Pipelines::Pipelines(const Device& device) : device_(&device), layout_(make_layout(device)), cache_(cached_pipelines) {}
+Pipelines::Pipelines(const Device& device)
+    : device_(&device),
+      without_slots_(std::make_shared<const Layouts>(device, std::span<const Slot>())),
+      cache_(cached_pipelines) {}
 
 SharedPipeline Pipelines::get(const Plan& plan) {
-  const Key key{plan.descriptor->module->hash, plan.descriptor->entry_point, plan.constants};
-  return cache_.find_or_make(
-      [&](const Key& other) { return other == key; },
-      [&] { return std::pair(key, std::make_shared<const Owned<VkPipeline>>(compile(plan, 0))); });
+  Key key{plan.descriptor->module->hash, plan.descriptor->entry_point, plan.constants};
+  for (const Slot& slot : plan.slots) key.slots.emplace_back(slot.set, slot.binding, slot.type);
+  return cache_.find_or_make([&](const Key& other) { return other == key; },
+                             [&] { return std::pair(key, std::make_shared<const Compiled>(compile(plan, 0))); });
 }
 
 std::string Pipelines::statistics(const Plan& plan) const {
   if (!device_->physical().profile.features.contains("pipelineExecutableInfo")) return {};
-  const Owned<VkPipeline> pipeline = compile(plan, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+  const Compiled compiled = compile(plan, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+  const Owned<VkPipeline>& pipeline = compiled.pipeline;
   const DeviceFunctions& vk = device_->vk();
   const VkPipelineInfoKHR whole{.sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, .pipeline = pipeline.get()};
   std::uint32_t count = 0;
@@ -63,7 +58,7 @@ std::string Pipelines::statistics(const Plan& plan) const {
   return text;
 }
 
-Owned<VkPipeline> Pipelines::compile(const Plan& plan, VkPipelineCreateFlags flags) const {
+Compiled Pipelines::compile(const Plan& plan, VkPipelineCreateFlags flags) const {
   const DeviceFunctions& vk = device_->vk();
   const Descriptor& descriptor = *plan.descriptor;
   const std::string action = "compile " + descriptor.id;
@@ -82,6 +77,7 @@ Owned<VkPipeline> Pipelines::compile(const Plan& plan, VkPipelineCreateFlags fla
                                        .pMapEntries = entries.data(),
                                        .dataSize = values.size() * sizeof(std::uint32_t),
                                        .pData = values.data()};
+  const auto layouts = plan.slots.empty() ? without_slots_ : std::make_shared<const Layouts>(*device_, plan.slots);
   const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                          .flags = flags,
                                          .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
@@ -89,11 +85,11 @@ Owned<VkPipeline> Pipelines::compile(const Plan& plan, VkPipelineCreateFlags fla
                                                    .module = shader.get(),
                                                    .pName = descriptor.entry_point.c_str(),
                                                    .pSpecializationInfo = &constants},
-                                         .layout = layout()};
+                                         .layout = layouts->pipeline()};
   const auto create = [&](VkDevice device, auto... rest) {
     return vk.vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, rest...);
   };
-  return device_->make(create, vk.vkDestroyPipeline, info, action);
+  return {layouts, device_->make(create, vk.vkDestroyPipeline, info, action)};
 }
 
 }  // namespace kerncat::vulkan

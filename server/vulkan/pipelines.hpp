@@ -3,23 +3,30 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "descriptor_sets.hpp"
 #include "device.hpp"
 #include "kerncat/plan.hpp"
 #include "recently_used.hpp"
 
 namespace kerncat::vulkan {
 
-using SharedPipeline = std::shared_ptr<const Owned<VkPipeline>>;
+/// A compiled kernel.
+struct Compiled {
+  std::shared_ptr<const Layouts> layouts;
+  Owned<VkPipeline> pipeline;
+};
+
+using SharedPipeline = std::shared_ptr<const Compiled>;
 
 /// Compiles the pipelines that plans need, and remembers them. Safe from many threads.
 class Pipelines {
  public:
   explicit Pipelines(const Device& device);
 
-  /// Every pipeline has this layout: all the push constants that the device allows, and no descriptors.
-  [[nodiscard]] VkPipelineLayout layout() const { return layout_.get(); }
+  [[nodiscard]] const Device& device() const { return *device_; }
   [[nodiscard]] std::uint32_t push_constant_size() const { return device_->physical().profile.max_push_constants; }
 
   [[nodiscard]] SharedPipeline get(const Plan& plan);
@@ -33,14 +40,15 @@ class Pipelines {
     std::uint64_t module_hash = 0;
     std::string entry_point;
     std::vector<SpecializationConstant> constants;
+    std::vector<std::tuple<std::uint32_t, std::uint32_t, SlotType>> slots;
 
     bool operator==(const Key&) const = default;
   };
 
-  [[nodiscard]] Owned<VkPipeline> compile(const Plan& plan, VkPipelineCreateFlags flags) const;
+  [[nodiscard]] Compiled compile(const Plan& plan, VkPipelineCreateFlags flags) const;
 
   const Device* device_;
-  Owned<VkPipelineLayout> layout_;
+  std::shared_ptr<const Layouts> without_slots_;  ///< Shared by every kernel that reaches memory by address alone.
   RecentlyUsed<Key, SharedPipeline> cache_;
 };
 

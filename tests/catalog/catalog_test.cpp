@@ -40,7 +40,8 @@ TEST_CASE("ids cannot clash between packs") {
   const auto error = [&](const Pack& pack) {
     return thrown(ErrorCode::invalid_pack, [&] { std::ignore = catalog.with(pack); });
   };
-  CHECK(error(operations_pack()) == "pack ops: the catalog already has an operation smooth@1");
+  CHECK(error(operations_pack()) ==
+        "pack ops: pack.json: operations[0]: the catalog already has an operation smooth@1");
   CHECK(error(pack_of({descriptor("demo/new"), descriptor("demo/a")})).text ==
         "pack demo: pack.json: descriptors[1].id: the catalog already has this descriptor (in demo/a)");
   CHECK(catalog.find_descriptor("demo/new") == nullptr);

@@ -164,5 +164,20 @@ TEST_CASE("depth is limited however it arises") {
   }
 }
 
+TEST_CASE("bit casts round to the nearest float, with ties to even") {
+  CHECK(integer("f32_bits(-2)") == 0xc0000000);
+  CHECK(real("f32_of_bits(0x3fc00000)") == 1.5);
+  CHECK(real("pow(2, -2)") == 0.25);
+  CHECK(integer("f16_bits(0)") == 0);
+  CHECK(integer("f16_bits(-1.5)") == 0xbe00);
+  CHECK(integer("f16_bits(2049)") == 0x6800);
+  CHECK(integer("f16_bits(2051)") == 0x6802);
+  CHECK(integer("f16_bits(pow(2, -24))") == 1);
+  CHECK(integer("f16_bits(65519)") == 0x7bff);
+  CHECK(integer("f16_bits(65520)") == 0x7c00);
+  CHECK(fault("f32_bits(1e39)") == "an overflow");
+  CHECK(fault("f32_of_bits(-1)") == "bits that are not an integer from 0 to 2^32-1");
+}
+
 }  // namespace
 }  // namespace kerncat::test

@@ -56,7 +56,7 @@ TEST_CASE("a module's features and hash are known with or without the full check
   CHECK(module_of("plain.spv", ModuleCheck::none)->hash != module_of("rows.spv", ModuleCheck::none)->hash);
 }
 
-TEST_CASE("the entry point must exist, and bind nothing") {
+TEST_CASE("the entry point must exist, and each binding that it uses be filled") {
   CHECK(descriptor_error(R"("entry_point": "run")") == "plain.spv has no compute entry point 'run'; it has main");
   CHECK(descriptor_error(R"("module": "bound.spv")") == "bound.spv binds 'Pixels' at set 1, binding 2");
 }

@@ -10,8 +10,10 @@ Message profile_error(std::string_view json) {
 }
 
 TEST_CASE("a profile's JSON reads back") {
-  const DeviceProfile odd{"GPU \"one\"", "virtual",          "driver 1", 1,  2,  3,
-                          {4, 5, 6},     {7, 8, 0xffffffff}, 9,          10, 11, {"a"}};
+  const DeviceProfile odd{
+      "GPU \"one\"", "virtual",          "driver 1", 1,  2,  3,
+      {4, 5, 6},     {7, 8, 0xffffffff}, 9,          10, 11, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+      {"a"}};
   for (const DeviceProfile& profile : {odd, DeviceProfile::typical(), DeviceProfile{.features = {}}}) {
     CHECK(DeviceProfile::parse(profile.json()) == profile);
   }

@@ -18,6 +18,16 @@ struct Module {
   std::vector<std::string> features;  ///< The device features that its capabilities need, by their Vulkan names.
 };
 
+/// What a shader takes at one binding of a descriptor set.
+enum class SlotType : std::uint8_t {
+  storage_buffer,
+  uniform_buffer,
+  storage_image,
+  sampled_image,
+  combined_image_sampler,
+  sampler,
+};
+
 struct Specialization;
 
 /// One way to run an operation: a module, and the queries that it is specialized for.
@@ -32,6 +42,9 @@ struct Descriptor {
   std::vector<DType> dtypes;
   std::map<std::string, std::vector<std::int64_t>> tunable;  ///< Tile choices that keep the result the same.
   std::shared_ptr<const Specialization> specialization;      ///< The rest of the manifest, compiled for the matcher.
+
+  /// Kernels that run after this one on the same operands. Each is this descriptor with another module and launch.
+  std::vector<std::shared_ptr<const Descriptor>> then;
 
   /// The descriptor as its manifest states it, with templates applied.
   [[nodiscard]] std::string json() const;

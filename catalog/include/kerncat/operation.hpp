@@ -12,7 +12,7 @@
 
 namespace kerncat {
 
-enum class ParameterType : std::uint8_t { integer, real, flag, choice, text, size, reals };
+enum class ParameterType : std::uint8_t { integer, real, flag, choice, text, size, reals, bytes };
 
 struct Parameter {
   std::string name;
@@ -52,6 +52,12 @@ class Arguments {
   Values values_;
 };
 
+struct Reduction {
+  std::string name;
+  std::string op;  ///< "weighted_sum".
+  std::vector<std::int64_t> extents;
+};
+
 struct OutputRule;
 
 /// A versioned contract that descriptors implement, and that a step names.
@@ -64,7 +70,8 @@ struct Operation {
   std::vector<Parameter> parameters;
   bool in_place = false;                          ///< The output may be exactly the first input.
   bool is_step = true;                            ///< False for an operation that only other steps lower to.
-  std::shared_ptr<const OutputRule> output_rule;  ///< Null when the manifest has no `output_extents`.
+  std::shared_ptr<const OutputRule> output_rule;  ///< Null when the manifest has no `output_extents` or `reductions`.
+  std::optional<DType> output_dtype;              ///< Empty for that of the first input.
 
   /// "blur_pass@1".
   [[nodiscard]] std::string id() const;
@@ -81,6 +88,9 @@ struct Operation {
 
   /// The output's extents by the manifest's `output_extents` rule; an axis without a rule keeps the input's.
   [[nodiscard]] Extents output_extents(const View& input, const Arguments& arguments) const;
+
+  /// What a query carries, by the manifest's `reductions` rule.
+  [[nodiscard]] std::vector<Reduction> reductions(const View& input, const Arguments& arguments) const;
 };
 
 }  // namespace kerncat

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kerncat/descriptor.hpp"
+#include "kerncat/image.hpp"
 #include "kerncat/query.hpp"
 
 namespace kerncat {
@@ -19,6 +21,24 @@ struct Binding {
 
   /// Whether this input may be the very elements of an output, rather than apart from every output.
   bool may_alias_output = false;
+
+  /// Set if the kernel sees the operand as an image. One that lies in a buffer is copied into the image before the
+  /// plan's first kernel if it is read, and out of it after the last if it is written.
+  std::optional<ImageForm> image;
+
+  /// For an output that the kernel updates in place: the binding whose elements it must hold beforehand.
+  std::optional<std::size_t> starts_as;
+};
+
+/// What a shader finds at one binding of a descriptor set.
+struct Slot {
+  std::uint32_t set = 0;
+  std::uint32_t binding = 0;
+  SlotType type = SlotType::storage_buffer;
+  std::size_t source = 0;  ///< An index into `Plan::bindings`, unless the slot is a sampler alone.
+  Sampler sampler;
+
+  [[nodiscard]] bool has_sampler() const { return type >= SlotType::combined_image_sampler; }
 };
 
 /// Eight bytes of a block that take a device address, which only the launcher knows.
@@ -57,6 +77,14 @@ struct Plan {
   Block parameter_block;             ///< The same for every launch, so it holds the addresses of tables only.
   std::vector<Dispatch> dispatches;  ///< Each makes every access in `bindings`.
   std::int64_t scratch_size = 0;     ///< Bytes that the scratch buffer must have.
+  std::vector<Slot> slots;           ///< Empty for a kernel that reaches memory by address alone.
+
+  /// The kernels that follow this one. Their bindings start with the same `operand_count`, which are the same memory.
+  std::vector<Plan> then;
+  std::size_t operand_count = 0;  ///< The bindings that are the descriptor's operands, rather than a kernel's blocks.
+
+  /// The copies that a launch makes around the dispatches, in words; empty if there are none.
+  [[nodiscard]] std::string transfers() const;
 };
 
 }  // namespace kerncat

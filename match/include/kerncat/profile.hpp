@@ -10,6 +10,24 @@
 
 namespace kerncat {
 
+/// Limits that only kernels with descriptor sets meet. The defaults are those that Vulkan guarantees.
+struct BindingLimits {
+  std::uint32_t max_sets = 4;
+  std::uint32_t max_storage_buffers = 4;
+  std::uint32_t max_uniform_buffers = 12;
+  std::uint32_t max_storage_images = 4;
+  std::uint32_t max_sampled_images = 16;
+  std::uint32_t max_samplers = 16;
+  std::uint32_t max_storage_range = 1 << 27;  ///< Bytes.
+  std::uint32_t max_uniform_range = 16384;    ///< Bytes.
+  std::uint32_t offset_alignment = 256;       ///< Of a bound buffer of either kind, in bytes.
+  std::uint32_t max_image_extent = 4096;
+  std::uint32_t max_volume_extent = 256;
+  std::uint32_t max_image_layers = 256;
+
+  bool operator==(const BindingLimits&) const = default;
+};
+
 /// What the matcher knows of a device. The defaults are the limits that Vulkan guarantees.
 struct DeviceProfile {
   std::string name = "minimal";
@@ -23,8 +41,10 @@ struct DeviceProfile {
   std::uint32_t max_shared_memory = 16384;  ///< Bytes.
   std::uint32_t max_push_constants = 128;   ///< Bytes.
   std::uint32_t subgroup_size = 1;
+  BindingLimits bindings;
 
-  /// Enabled features by their Vulkan names. The default is those without which kerncat refuses a device.
+  /// Enabled features by their Vulkan names, and the uses of texel formats as `feature_for` names them.
+  /// The default is those without which kerncat refuses a device.
   std::set<std::string, std::less<>> features{"bufferDeviceAddress", "shaderInt64", "storageBuffer16BitAccess",
                                               "storageBuffer8BitAccess"};
 

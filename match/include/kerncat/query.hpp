@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "kerncat/operation.hpp"
 #include "kerncat/value.hpp"
 #include "kerncat/view.hpp"
 
@@ -21,6 +22,9 @@ inline constexpr int output_buffer = 0;
 inline constexpr int scratch_buffer = 1;
 inline constexpr int first_input_buffer = 2;
 
+/// Where an intermediate lies that is only ever an image.
+inline constexpr int no_buffer = -1;
+
 struct Operand {
   std::string name;
   View view;
@@ -30,12 +34,6 @@ struct Operand {
   /// Views that the kernel reads by way of this table. Each launch puts their addresses in the table's last bytes,
   /// eight for each, so one dispatch can read any number of buffers.
   std::shared_ptr<const std::vector<Operand>> pointees;
-};
-
-struct Reduction {
-  std::string name;
-  std::string op;  ///< "weighted_sum".
-  std::vector<std::int64_t> extents;
 };
 
 /// What a caller insists on.

@@ -62,7 +62,10 @@ class Server {
   ~Server();
 
   [[nodiscard]] const DeviceProfile& profile() const;
-  [[nodiscard]] const Catalog& catalog() const;
+  [[nodiscard]] Catalog catalog() const;
+
+  /// Later preparations and runs match against `catalog`. Queued work and what is already prepared keep their kernels.
+  void set_catalog(Catalog catalog);
 
   /// A new buffer that ends where `view` does. Its contents are undefined.
   [[nodiscard]] Tensor allocate(const View& view);

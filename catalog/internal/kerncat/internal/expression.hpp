@@ -24,6 +24,9 @@ using Number = std::variant<std::int64_t, double>;
 [[nodiscard]] bool is_true(Number number);
 [[nodiscard]] std::string spelled(Number number);
 
+/// The bits of the nearest f16, with ties to even.
+[[nodiscard]] std::uint16_t f16_bits(double value);
+
 /// What a name in an expression stands for. Names are looked up once, when their pack loads.
 struct Variable {
   enum class Source : std::uint8_t { let, operand, reduction, parameter, parameter_is, fact, fused, pass, device };
@@ -83,7 +86,11 @@ struct Expression {
     floor,
     ceil,
     real,
+    f32_bits,
+    f16_bits,
+    f32_of_bits,
     // Two numbers.
+    pow,
     equal,
     not_equal,
     less,

@@ -25,6 +25,26 @@ inline constexpr std::size_t max_json_keys = 1024;  ///< In one object, whose ke
 
 class JsonNode;
 
+struct JsonPlace {
+  std::string origin;  ///< "pack demo: pack.json".
+  std::string path;    ///< "descriptors[2].grid".
+
+  /// The origin's last part. No path in a pack has a colon.
+  [[nodiscard]] std::string file() const { return origin.substr(origin.rfind(": ") + 2); }
+  [[nodiscard]] std::string text(std::string_view cause) const {
+    return fmt::format("{}: {}{}{}", origin, path, path.empty() ? "" : ": ", cause);
+  }
+};
+
+/// A complaint about a document, with the parts of its message kept apart.
+struct JsonError : Error {
+  JsonError(ErrorCode code, JsonPlace where, std::string_view why)
+      : Error(code, where.text(why)), place(std::move(where)), cause(why) {}
+
+  JsonPlace place;
+  std::string cause;
+};
+
 /// A JSON tree that knows where it is from, so that every complaint about it can say so.
 struct JsonDocument {
   /// Takes comments and a byte-order mark. Refuses repeated keys, control characters and anything past the limits.

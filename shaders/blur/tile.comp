@@ -21,13 +21,13 @@ layout(constant_id = 32) const int RADIUS_X = 1;
 layout(constant_id = 33) const int RADIUS_Y = 1;
 layout(constant_id = 34) const int ROWS = 8;
 layout(constant_id = 35) const int TILE = 32;
+layout(constant_id = 36) const bool SYMMETRIC = false;  // Then half the weights stay in registers.
 
-// Rows that pass through shared memory together: ROWS or half. Few, since NVIDIA's driver gives a multiprocessor little of it.
+// Rows that pass through shared memory together: ROWS or half. More would cost occupancy.
 layout(constant_id = 37) const int SLAB = 4;
 
-// Without it a strip is ROWS rows. Floats fill the registers too soon to gain from marching.
+// Without it a strip is ROWS rows, which suits floats: they fill the registers too soon to gain from marching.
 layout(constant_id = 38) const bool MARCHES = true;
-layout(constant_id = 36) const bool SYMMETRIC = false;  // Then half the weights stay in registers.
 
 const int RADIUS = RADIUS_X > RADIUS_Y ? RADIUS_X : RADIUS_Y;
 const int REACH = RADIUS_X * SRC_LANES;  // Elements that a window extends to either side.
@@ -54,9 +54,14 @@ struct Column {
 int pixel_of(Column column, int e) { return int(uint(column.first + e + 4 * HALO * SRC_LANES) / SRC_LANES) - 4 * HALO; }
 
 bool has_rows(Column column, int top, int count) { return column.is_inside && top >= 0 && top + count <= src.height; }
-Address address_of(Column column, int y) { return advance(column.image, y, src_row_stride()) + column.first * int64_t(SRC_SIZE); }
+
+Address address_of(Column column, int y) {
+  return advance(column.image, y, src_row_stride()) + column.first * int64_t(SRC_SIZE);
+}
+
 uvec4 load_quad(Address address) { return load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT); }
 
+// ROWS rows from `top`: as packets inside the image, and element by element at its edges.
 void load_rows(Column column, int top, out uvec4 packets[ROWS]) {
   if (has_rows(column, top, ROWS)) {
     Address address = address_of(column, top);
@@ -71,7 +76,9 @@ void load_rows(Column column, int top, out uvec4 packets[ROWS]) {
   [[unroll]] for (int i = 0; i < ROWS; ++i) {
     Address row = advance(column.image, inside_near(top + i, src.height), src_row_stride());
     packets[i] = uvec4(0);
-    [[unroll]] for (int e = 0; e < 4; ++e) set_element(packets[i], SRC_SIZE, e, load_bits(advance(row, offsets[e], SRC_SIZE)));
+    [[unroll]] for (int e = 0; e < 4; ++e) {
+      set_element(packets[i], SRC_SIZE, e, load_bits(advance(row, offsets[e], SRC_SIZE)));
+    }
   }
 }
 

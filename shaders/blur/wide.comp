@@ -22,7 +22,9 @@ void load_columns(Quad quad, int x, int count, inout vec4 window[WINDOW]) {
   uvec4 packets[STEP];
   if (quad.left >= 4 && x >= 0 && x + count <= src.width) {
     Address address = quad.address + x * src.stride_x;
-    [[unroll]] for (int j = 0; j < count; ++j, address += src.stride_x) packets[j] = load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT);
+    [[unroll]] for (int j = 0; j < count; ++j, address += src.stride_x) {
+      packets[j] = load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT);
+    }
   } else {
     int columns[STEP];
     [[unroll]] for (int j = 0; j < count; ++j) columns[j] = inside(x + j, src.width);
@@ -43,10 +45,14 @@ void add_step(Quad quad, int k, bool is_last, inout vec4 window[WIDTH + STEP - 1
   [[unroll]] for (int j = 0; j < WIDTH - 1; ++j) window[j] = window[j + STEP];
   load_columns(quad, quad.plane.x - radius + k + WIDTH - 1, STEP, window);
   float weights[STEP];
-  [[unroll]] for (int j = 0; j < STEP; ++j) weights[j] = uintBitsToFloat(AT(Table4, taps + 4 * int64_t(is_last ? min(k + j, 2 * radius) : k + j)));
+  [[unroll]] for (int j = 0; j < STEP; ++j) {
+    weights[j] = uintBitsToFloat(AT(Table4, taps + 4 * int64_t(is_last ? min(k + j, 2 * radius) : k + j)));
+  }
   [[unroll]] for (int i = 0; i < WIDTH; ++i) {
     vec4 part = weights[0] * window[i];
-    [[unroll]] for (int j = 1; j < STEP; ++j) part = !is_last || k + j <= 2 * radius ? fma(vec4(weights[j]), window[i + j], part) : part;
+    [[unroll]] for (int j = 1; j < STEP; ++j) {
+      part = !is_last || k + j <= 2 * radius ? fma(vec4(weights[j]), window[i + j], part) : part;
+    }
     sums[i] += part;
   }
 }

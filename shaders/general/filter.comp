@@ -104,7 +104,8 @@ void main() {
       tap_alpha = floatBitsToUint(fill);
     }
 
-    uvec3 weights = IN_ORDER(uvec3(weight(x_taps, at.x, in_window.x), weight(y_taps, at.y, in_window.y), weight(z_taps, at.z, k.z)));
+    uvec3 weights = IN_ORDER(uvec3(weight(x_taps, at.x, in_window.x), weight(y_taps, at.y, in_window.y),
+                                   weight(z_taps, at.z, k.z)));
     bool ends_row = ++k.x == counts.x;
     add(value, weights, tap_value, ends_row);
     if (RESTORES) add(alpha, weights, tap_alpha, ends_row);

@@ -49,7 +49,9 @@ void main() {
     }
     [[unroll]] for (int j = 0; j < BATCH * PLANES; ++j) {
       uint bits[RUN];
-      [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[(j * RUN + e) / GROUP], SRC_SIZE, e % GROUP);
+      [[unroll]] for (int e = 0; e < RUN; ++e) {
+        bits[e] = element_of(packets[(j * RUN + e) / GROUP], SRC_SIZE, e % GROUP);
+      }
       if (r + j / PLANES >= rows) continue;
       Run target = in_plane(below(run, (r + j / PLANES) * ROW_STEP), j % PLANES);
       if (RESTORES) {

@@ -18,7 +18,9 @@ void main() {
 
   uvec4 packets[PLANES];
   if (left >= RUN * PLANES) {
-    [[unroll]] for (int p = 0; p < PLANES; ++p) packets[p] = load_packet(source + p * RUN * SRC_SIZE, RUN * SRC_SIZE, SRC_ALIGNMENT);
+    [[unroll]] for (int p = 0; p < PLANES; ++p) {
+      packets[p] = load_packet(source + p * RUN * SRC_SIZE, RUN * SRC_SIZE, SRC_ALIGNMENT);
+    }
   } else {
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
       int start = min(p * RUN, left - 1);
@@ -29,7 +31,9 @@ void main() {
   Run run = run_at(row, column * RUN);
   [[unroll]] for (int p = 0; p < PLANES; ++p) {
     uint bits[RUN];
-    [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = element_of(packets[(e * PLANES + p) / RUN], SRC_SIZE, (e * PLANES + p) % RUN);
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      bits[e] = element_of(packets[(e * PLANES + p) / RUN], SRC_SIZE, (e * PLANES + p) % RUN);
+    }
     store_moved(in_plane(run, p), bits);
   }
 }

@@ -7,18 +7,19 @@ layout(push_constant) uniform Push { Operands io; };
 #include "kerncat/kernel.glsl"
 #include "kerncat/columns.glsl"
 
+Address column_of(Quad quad, int j) { return quad.address + min(quad.plane.x + j, src.width - 1) * src.stride_x; }
+
 void main() {
   Quad quad;
   if (!locate_quad(RUN, quad)) return;
   uvec4 packets[RUN];
   if (quad.left >= 4) {
     [[unroll]] for (int j = 0; j < RUN; ++j) {
-      packets[j] = load_packet(quad.address + min(quad.plane.x + j, src.width - 1) * src.stride_x, 4 * SRC_SIZE, SRC_ALIGNMENT);
+      packets[j] = load_packet(column_of(quad, j), 4 * SRC_SIZE, SRC_ALIGNMENT);
     }
   } else {
     [[unroll]] for (int j = 0; j < RUN; ++j) {
-      Address address = quad.address + min(quad.plane.x + j, src.width - 1) * src.stride_x;
-      packets[j] = load_packet_tail(address, SRC_SIZE, SRC_ALIGNMENT, 4, quad.left);
+      packets[j] = load_packet_tail(column_of(quad, j), SRC_SIZE, SRC_ALIGNMENT, 4, quad.left);
     }
   }
   [[unroll]] for (int e = 0; e < 4; ++e) {

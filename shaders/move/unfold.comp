@@ -24,8 +24,10 @@ void main() {
 
   uvec4 blocks[ROWS * BLOCKS];
   [[unroll]] for (int i = 0; i < ROWS * BLOCKS; ++i) {
-    Position from = Position(row.n, 4 * source_channel(row.c + i % DST_LANES), row.z, min(top + i / BLOCKS, src.height - 1),
-                             min((x >> 1) + i % BLOCKS / DST_LANES, src.width - 1));
+    Position from = row;
+    from.c = 4 * source_channel(row.c + i % DST_LANES);
+    from.y = min(top + i / BLOCKS, src.height - 1);
+    from.x = min((x >> 1) + i % BLOCKS / DST_LANES, src.width - 1);
     blocks[i] = load_packet(src_address(from), 4 * SRC_SIZE, SRC_ALIGNMENT);
   }
 

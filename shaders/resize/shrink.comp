@@ -33,11 +33,15 @@ void sum_down(Turn turn, Address address, int left, inout Number sums[OPEN]) {
   [[dont_unroll]] do {
     uvec4 packets[STEP_Y];
     Address rows[STEP_Y];
-    [[unroll]] for (int j = 0; j < STEP_Y; ++j) rows[j] = advance(address, int(min(uint(turn.first_row + row + j), uint(src.height - 1))), src_row_stride());
+    [[unroll]] for (int j = 0; j < STEP_Y; ++j) {
+      rows[j] = advance(address, int(min(uint(turn.first_row + row + j), uint(src.height - 1))), src_row_stride());
+    }
     if (left >= PACKET) {
       [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet(rows[j], PACKET * SRC_SIZE, SRC_ALIGNMENT);
     } else {
-      [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet_tail(rows[j], SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
+      [[unroll]] for (int j = 0; j < STEP_Y; ++j) {
+        packets[j] = load_packet_tail(rows[j], SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
+      }
     }
 
     // Rows past the turn's last weigh nothing. A branch around them would cost a copy of every sum.
@@ -54,7 +58,9 @@ void sum_down(Turn turn, Address address, int left, inout Number sums[OPEN]) {
 
 // Moves the finished row to shared memory, and the rest up.
 void finish_row(int band_row, inout Number sums[OPEN]) {
-  [[unroll]] for (int e = 0; e < PACKET; ++e) tile[band_row * SPAN + gl_LocalInvocationID.x * PACKET + e] = end_first_pass(sums[e]);
+  [[unroll]] for (int e = 0; e < PACKET; ++e) {
+    tile[band_row * SPAN + gl_LocalInvocationID.x * PACKET + e] = end_first_pass(sums[e]);
+  }
   [[unroll]] for (int i = 0; i < OPEN; ++i) sums[i] = i + PACKET < OPEN ? sums[(i + PACKET) % OPEN] : 0u;
 }
 
@@ -69,7 +75,8 @@ void store_band(Run run, int origin, int rows) {
     uvec4 weights = step_weights(x_taps, at.x, k);
     [[unroll]] for (int i = 0; i < STEP_X * BAND * RUN; ++i) {
       int tap = i / (BAND * RUN), sum = i % (BAND * RUN);
-      sums[sum] = add_second_tap(sums[sum], weights[tap], tile[sum / RUN * SPAN + column + tap * SRC_LANES + sum % RUN]);
+      Number value = tile[sum / RUN * SPAN + column + tap * SRC_LANES + sum % RUN];
+      sums[sum] = add_second_tap(sums[sum], weights[tap], value);
     }
     column += STEP_X * SRC_LANES;
     k += STEP_X;

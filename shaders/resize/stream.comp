@@ -22,7 +22,7 @@ layout(constant_id = 32) const int PIXELS = 1;
 layout(constant_id = 33) const int CHANNELS = 1;
 
 // How many neighbouring source pixels load as one packet; 0 to load element by element.
-layout(constant_id = 37) const int PACKED = 0;
+layout(constant_id = 36) const int PACKED = 0;
 
 const int VALUES = PIXELS * CHANNELS;
 const int PLANES = VALUES / RUN;
@@ -32,31 +32,33 @@ Taps x_taps;
 Position plane;  // Where the thread's channels start in the source.
 int outputs[PIXELS], firsts[PIXELS];
 
-// The channels of STEP_X pixels of source row `y`, from `x` on.
-void load_pixels(int y, int x, out Number values[LOADED]) {
-  Address row = advance(src_address(plane), y, src_row_stride());
+int channel_of(int c) { return SWIZZLE != 0 ? source_channel(c) : c; }
+
+// The channels of STEP_X pixels of a source row from `x` on, PACKED pixels to a load.
+void load_packed(Address row, int x, out Number values[LOADED]) {
+  const int PIXEL_BYTES = SRC_LANES * SRC_SIZE;
+  int bytes = PACKED > 1 || SWIZZLE != 0 ? PACKED * PIXEL_BYTES : CHANNELS * SRC_SIZE;
+  int alignment = min(SRC_ALIGNMENT, PIXEL_BYTES & -PIXEL_BYTES), group = max(PACKED, 1);
   uvec4 packet;
   [[unroll]] for (int k = 0; k < STEP_X; ++k) {
-    if (PACKED > 0) {
-      int pixel_bytes = SRC_LANES * SRC_SIZE, bytes = PACKED > 1 ? PACKED * pixel_bytes : CHANNELS * SRC_SIZE;
-      if (SWIZZLE != 0) bytes = PACKED * pixel_bytes;
-      int alignment = min(SRC_ALIGNMENT, pixel_bytes & -pixel_bytes);
-      if (k % PACKED == 0) packet = load_packet(advance(row, x, pixel_bytes) + k * pixel_bytes, bytes, alignment);
-    }
+    if (k % group == 0) packet = load_packet(advance(row, x, PIXEL_BYTES) + k * PIXEL_BYTES, bytes, alignment);
     [[unroll]] for (int c = 0; c < CHANNELS; ++c) {
-      int channel = SWIZZLE != 0 ? source_channel(c) : c, column = min(x + k, src.width - 1);
-      if (PACKED > 0) {
-        values[k * CHANNELS + c] = weighted_number_of(packet, k % PACKED * SRC_LANES + channel);
-      } else if (YUV != NOT_YUV) {
-        values[k * CHANNELS + c] = load_rgb(Position(plane.n, channel, 0, y, column));
-      } else {
-        Address address = advance(row, column, int(src.stride_x)) + channel * (SRC_BLOCK > 1 ? SRC_SIZE : src.stride_c);
-        values[k * CHANNELS + c] = number_of(uvec4(load_bits(address)), 0);
-      }
+      values[k * CHANNELS + c] = weighted_number_of(packet, k % group * SRC_LANES + channel_of(c));
     }
-    [[unroll]] for (int c = 0; c < CHANNELS - 1; ++c) {
-      if (PREMULTIPLIES && PACKED == 0) values[k * CHANNELS + c] = premultiply(values[k * CHANNELS + c], values[k * CHANNELS + CHANNELS - 1]);
-    }
+  }
+}
+
+// The same from any strides, or from YUV, and for rows narrower than a window.
+void load_elements(Address row, int y, int x, out Number values[LOADED]) {
+  [[unroll]] for (int i = 0; i < LOADED; ++i) {
+    int channel = channel_of(i % CHANNELS), column = min(x + i / CHANNELS, src.width - 1);
+    Address address = advance(row, column, int(src.stride_x)) + channel * (SRC_BLOCK > 1 ? SRC_SIZE : src.stride_c);
+    values[i] = YUV != NOT_YUV ? load_rgb(Position(plane.n, channel, 0, y, column))
+                               : number_of(uvec4(load_bits(address)), 0);
+  }
+  [[unroll]] for (int i = 0; i < LOADED; ++i) {
+    int alpha = i - i % CHANNELS + CHANNELS - 1;
+    if (PREMULTIPLIES && i != alpha) values[i] = premultiply(values[i], values[alpha]);
   }
 }
 
@@ -66,10 +68,15 @@ void sum_across(int top, out Number sums[FILTERED]) {
   int k = 0;
   [[dont_unroll]] do {
     [[unroll]] for (int i = 0; i < 2 * PIXELS; ++i) {
-      int pixel = i % PIXELS;
+      int pixel = i % PIXELS, y = clamp(top + i / PIXELS, 0, src.height - 1);
+      Address row = advance(src_address(plane), y, src_row_stride());
       uvec4 weights = step_weights(x_taps, outputs[pixel], k);
       Number values[LOADED];
-      load_pixels(clamp(top + i / PIXELS, 0, src.height - 1), firsts[pixel] + k, values);
+      if (PACKED > 0) {
+        load_packed(row, firsts[pixel] + k, values);
+      } else {
+        load_elements(row, y, firsts[pixel] + k, values);
+      }
       [[unroll]] for (int v = 0; v < LOADED; ++v) {
         int sum = i * CHANNELS + v % CHANNELS;
         sums[sum] = add_tap(sums[sum], weights[v / CHANNELS], values[v]);

@@ -52,7 +52,8 @@ void find_columns(Run run) {
     [[unroll]] for (int k = 0; k < TAPS_X; ++k) x_weights[g * TAPS_X + k] = weight(x_taps, TAPS_X, at.x, k);
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
       uint c = uint(GROUP > 1 ? at.c : source_channel(at.c + p));
-      offsets[p * GROUPS + g] = x * pixel_stride() + int(c / SRC_BLOCK) * int(src.stride_c) + int(c % SRC_BLOCK) * SRC_SIZE;
+      int to_channel = int(c / SRC_BLOCK) * int(src.stride_c) + int(c % SRC_BLOCK) * SRC_SIZE;
+      offsets[p * GROUPS + g] = x * pixel_stride() + to_channel;
     }
   }
 }
@@ -67,12 +68,14 @@ void filter_row(Address image, int y, int window_row) {
       uvec4 packets[TAPS_X / PACKED];
       [[unroll]] for (int k = 0; k < TAPS_X / PACKED; ++k) {
         const int BYTES = GROUP * SRC_SIZE;
-        packets[k] = load_packet(first + k * PACKED * pixel_stride(), PACKED * BYTES, min(SRC_ALIGNMENT, BYTES & -BYTES));
+        int alignment = min(SRC_ALIGNMENT, BYTES & -BYTES);
+        packets[k] = load_packet(first + k * PACKED * pixel_stride(), PACKED * BYTES, alignment);
       }
       [[unroll]] for (int e = 0; e < GROUP; ++e) {
         Number sum = 0u;
         [[unroll]] for (int k = 0; k < TAPS_X; ++k) {
-          sum = add_tap(sum, x_weights[p % GROUPS * TAPS_X + k], weighted_number_of(packets[k / PACKED], k % PACKED * GROUP + e));
+          Number value = weighted_number_of(packets[k / PACKED], k % PACKED * GROUP + e);
+          sum = add_tap(sum, x_weights[p % GROUPS * TAPS_X + k], value);
         }
         totals[e] = TAPS_Z > 0 ? add_tap(s > 0 ? totals[e] : 0u, z_weights[s], sum) : sum;
       }

@@ -46,7 +46,8 @@ Position source_of(Position at) {
     p = uvec4(p.xy / BLOCK, p.z, CHANNEL_MAJOR ? (p.w / UNIT * AREA + cell) * UNIT + p.w % UNIT : cell * size.w + p.w);
   } else if (MOVE == SPACE_TO_DEPTH) {
     uint cell = CHANNEL_MAJOR ? p.w / UNIT % AREA : p.w / uint(src.channels);
-    p = uvec4(p.xy * BLOCK + uvec2(cell % BLOCK, cell / BLOCK), p.z, CHANNEL_MAJOR ? p.w / UNIT / AREA * UNIT + p.w % UNIT : p.w % uint(src.channels));
+    uint channel = CHANNEL_MAJOR ? p.w / UNIT / AREA * UNIT + p.w % UNIT : p.w % uint(src.channels);
+    p = uvec4(p.xy * BLOCK + uvec2(cell % BLOCK, cell / BLOCK), p.z, channel);
   }
   return Position(at.n, int(p.w), int(p.z), int(p.y), int(p.x));
 }

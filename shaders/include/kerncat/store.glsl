@@ -74,7 +74,9 @@ void store_run(Run run, uvec4 packet) {
   } else if (PIECE == RUN_BYTES) {
     store_packet(run.address, RUN_BYTES, packet);
   } else {
-    [[unroll]] for (int i = 0; i < 3; ++i) store_packet(run.address + i * PIECE, PIECE, uvec4(element_of(packet, PIECE, i)));
+    [[unroll]] for (int i = 0; i < 3; ++i) {
+      store_packet(run.address + i * PIECE, PIECE, uvec4(element_of(packet, PIECE, i)));
+    }
   }
 }
 

@@ -29,6 +29,8 @@ Number share_of(Turn turn, int pair, int j, int ahead) {
 }
 
 // The STEP_X weights from tap `k` of output `x`. Neighbouring outputs lie together, so a subgroup reads few lines.
-uvec4 step_weights(Taps steps, int x, int k) { return tap_weights(Taps(steps.table, STEP_X, 1), k * dst.width + x * STEP_X, 0, STEP_X); }
+uvec4 step_weights(Taps steps, int x, int k) {
+  return tap_weights(Taps(steps.table, STEP_X, 1), k * dst.width + x * STEP_X, 0, STEP_X);
+}
 
 #endif

@@ -146,7 +146,7 @@ HostTensor random_tensor(const View& view, Random& random, DType narrowed_to) {
   return tensor_of(view, [&](const Extents& index) {
     double value = random.real(range.first, range.second);
     if (index[Axis::c] == alpha_channel) value = random.one_in(3) ? 0 : std::abs(value);
-    return reference::encode(view.dtype == DType::f16 ? std::min(value, 65504.0) : value, view.dtype);
+    return reference::encode(view.dtype == DType::f16 ? std::clamp(value, -65504.0, 65504.0) : value, view.dtype);
   });
 }
 

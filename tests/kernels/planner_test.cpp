@@ -75,14 +75,14 @@ TEST_CASE("the explanation has a line for each dispatch, with its steps and why 
   CHECK(explains(program, "split: blur needs the result before it in memory"));
 }
 
-TEST_CASE("a kernel takes 32 post-ops, four of them with tensors") {
-  for (const auto& [step, most] : {std::pair("square", 32), std::pair("add:input=0", 4), std::pair("sum", 4)}) {
+TEST_CASE("a kernel takes 32 post-ops, three of them with tensors") {
+  for (const auto& [step, most] : {std::pair("square", 32), std::pair("add:input=0", 3), std::pair("sum", 3)}) {
     Job job = job_of("f16:hw:8x8", {});
     for (int i = 0; i < most; ++i) job.steps.then(step);
     CHECK(dispatch_count(planned(job)) == 1);
     job.steps.then(step);
     CHECK(dispatch_count(planned(job)) == 2);
-    CHECK(explains(planned(job), "split: a kernel takes 32 post-ops, 4 of them with tensors"));
+    CHECK(explains(planned(job), "split: a kernel takes 32 post-ops, 3 of them with tensors"));
     CHECK(planned(job).reads_output == (step == std::string_view("sum")));
   }
 }

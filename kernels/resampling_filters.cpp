@@ -12,8 +12,16 @@
 namespace kerncat {
 namespace {
 
-std::int64_t floor_of(double value) { return static_cast<std::int64_t>(std::floor(value)); }
-std::int64_t ceil_of(double value) { return static_cast<std::int64_t>(std::ceil(value)); }
+// Without SSE4.1, `std::floor` and `std::round` are library calls, which a batch would make for every weight.
+std::int64_t floor_of(double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return static_cast<double>(whole) > value ? whole - 1 : whole;
+}
+
+std::int64_t ceil_of(double value) { return -floor_of(-value); }
+double half_away(double value) {
+  return static_cast<double>(static_cast<std::int64_t>(value + (value < 0 ? -0.5 : 0.5)));
+}
 
 /// Exactly 0 at the other integers, so that an unchanged axis has one tap.
 double sinc(double t) {
@@ -36,15 +44,15 @@ double support_of(const ResizeRules& rules) {
 }
 
 double kernel_at(double offset, const ResizeRules& rules) {
+  if (rules.filter == Filter::linear) return std::max(1 - std::abs(offset), 0.0);
   if (rules.filter == Filter::box) return offset > -0.5 && offset <= 0.5 ? 1 : 0;
   const double t = std::abs(offset);
   if (t >= support_of(rules)) return 0;
   switch (rules.filter) {
     case Filter::cubic: return cubic(t, rules.cubic_a);
     case Filter::lanczos: return sinc(t) * sinc(t / rules.lanczos_lobes);
-    case Filter::hamming:
-      return t == 0 ? 1 : sinc(t) * (double{0.54F} + double{0.46F} * std::cos(t * std::numbers::pi));
-    default: return 1 - t;
+    default:
+      return t == 0 ? 1 : sinc(t) * (double{0.54F} + double{0.46F} * std::cos(t * std::numbers::pi));  // Hamming.
   }
 }
 
@@ -83,7 +91,7 @@ AxisTable kernel_table(const AxisResize& axis, const ResizeRules& rules, const P
       continue;
     }
     for (double& weight : weights)
-      weight = arithmetic == Arithmetic::pillow ? std::round(weight / sum * unit) : weight / sum;
+      weight = arithmetic == Arithmetic::pillow ? half_away(weight / sum * unit) : weight / sum;
     table.add(first, weights);
   }
   return table.finish(positions.rise < 0);

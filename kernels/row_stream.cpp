@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "kerncat/internal/integer.hpp"
 #include "tables.hpp"
 
 namespace kerncat {
@@ -28,9 +27,7 @@ Support support_of(const AxisTable& table, std::int64_t o) {
   return {table.first[o] + begin, table.first[o] + end};
 }
 
-std::int32_t pairs_from(std::int32_t begin, std::int32_t end) {
-  return end > begin ? static_cast<std::int32_t>(round_up(end - begin, 2)) : 0;
-}
+std::int32_t pairs_from(std::int32_t begin, std::int32_t end) { return end > begin ? (end - begin + 1) / 2 * 2 : 0; }
 
 }  // namespace
 

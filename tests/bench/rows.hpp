@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "kerncat/view.hpp"
+
 namespace kerncat::bench {
 
 /// A workload, under the name by which npp_peers.cpp and torch_peers.py know it. Each is larger than a GPU's cache.
@@ -10,7 +12,21 @@ struct Row {
   std::string name;
   std::string input;
   std::vector<std::string> steps;
+  std::vector<std::string> more_inputs;
 };
+
+/// Stands for the input of a row that takes `ragged_images`.
+inline constexpr const char* ragged = "ragged";
+
+/// 256 photographs of different sizes. Round 0 has those of torch_peers.py, and each later round has others.
+inline std::vector<View> ragged_images(std::int64_t round) {
+  std::vector<View> images;
+  for (std::int64_t i = 0; i < 256; ++i) {
+    images.push_back(
+        View::dense(DType::u8, Layout::hwc, {300 + (i * 37 + round) % 400, 320 + (i * 53 + 3 * round) % 480, 3}));
+  }
+  return images;
+}
 
 inline std::vector<Row> yardstick_rows() {
   const std::string imagenet = "normalize:mean=0.485,0.456,0.406:std=0.229,0.224,0.225";
@@ -30,7 +46,10 @@ inline std::vector<Row> yardstick_rows() {
       {"bicubic-aa-u8c3-thumb", "u8:nhwc:64x1080x1920x3", {"resize:size=480x270:filter=cubic"}},
       {"area-u8c3-thumb",       "u8:nhwc:64x1080x1920x3", {"resize:size=480x270:filter=area"}},
       {"letterbox-rgb",         "u8:nhwc:64x720x1280x3",  {"letterbox:size=640x640", "normalize:mean=0:std=1", to_model}},
+      {"letterbox-nv12",        "u8:nhw:64x720x1280",     {"yuv:format=nv12:matrix=bt709:range=limited", "letterbox:size=640x640",
+                                                           "normalize:mean=0:std=1", to_model}, {"u8:nhwc:64x360x640x2"}},
       {"classify-uniform",      "u8:nhwc:256x375x500x3",  {"resize:short=256", "crop:size=224x224", imagenet, to_model}},
+      {"classify-ragged",       ragged,                   {"resize:short=256", "crop:size=224x224", imagenet, to_model}},
       {"resample-nhwc-f16-sum-relu", "f16:nhwc:16x128x128x64", {"resize:size=256x256:like=onednn", "sum:scale=0.5", "relu"}},
       {"trilinear-f32",         "f32:ncdhw:2x8x64x96x96", {"resize:size=192x192x128:like=torch"}},
       {"depth-to-space-f16",    "f16:nchw:4x64x540x960",  {"depth_to_space:block=2:order=crd"}},

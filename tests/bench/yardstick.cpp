@@ -2,6 +2,8 @@
 //
 // Usage: yardstick [PART-OF-A-ROW'S-NAME...]
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cmath>
 
 #include "arguments.hpp"
@@ -34,26 +36,73 @@ std::vector<Row> rows_named(std::span<char*> parts) {
   return rows;
 }
 
+Signature signature_of(const Row& row) {
+  if (row.input == ragged) return {.inputs = ragged_images(0), .is_batch = true};
+  Signature signature{.inputs = {View::parse(row.input)}};
+  for (const std::string& input : row.more_inputs) signature.inputs.push_back(View::parse(input));
+  return signature;
+}
+
+reference::Verdict check(const Pipeline& pipeline, const Signature& signature, const cli::Testbed& testbed,
+                         const HostTensor& output) {
+  std::vector<reference::Array> inputs(testbed.inputs().size());
+  std::ranges::transform(testbed.inputs(), inputs.begin(), array_of);
+  if (!signature.is_batch) {
+    return reference::Oracle(pipeline, inputs, array_of(testbed.initial_output()))
+        .check_sample(array_of(output), samples);
+  }
+  reference::Verdict all;
+  for (std::int64_t n = 0; const reference::Array& image : inputs) {
+    const reference::Array row{output.bytes, output.view.cropped(Axis::n, n++, 1)};
+    const reference::Verdict verdict =
+        reference::Oracle(pipeline, {image}).check_sample(row, samples / std::ssize(inputs), n);
+    if (all) all.first_wrong = verdict.first_wrong;
+    all.checked += verdict.checked;
+    all.wrong += verdict.wrong;
+    all.unbounded += verdict.unbounded;
+  }
+  return all;
+}
+
+/// Microseconds to plan, upload tables, launch and wait, for resident images of sizes not seen before: a median.
+double wall_time_with_new_sizes(Server& server, const Pipeline& pipeline) {
+  const View largest = View::dense(DType::u8, Layout::hwc, {700, 800, 3});
+  std::vector<Tensor> images(ragged_images(0).size());
+  std::ranges::generate(images, [&] { return server.allocate(largest); });
+  std::array<double, 15> times{};
+  for (std::int64_t round = 1; double& time : times) {
+    for (auto image = images.begin(); const View& view : ragged_images(round++)) (image++)->view = view;
+    const auto start = std::chrono::steady_clock::now();
+    const Tensor batch = server.run_batch(pipeline, images);
+    server.wait();
+    time = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
 Json measure(Server& server, const Row& row) {
   const Pipeline pipeline = cli::Work{row.steps}.pipeline();
   for (const Step& step : pipeline.steps()) {
     if (server.catalog().find_operation(step.operation) == nullptr) return {{"unknown_step", step.operation}};
   }
-  const Prepared prepared = server.prepare(pipeline, {.inputs = {View::parse(row.input)}});
+  const Signature signature = signature_of(row);
+  const Prepared prepared = server.prepare(pipeline, signature);
   cli::Testbed testbed(server, prepared.program());
   testbed.warm_up(prepared);
   const double microseconds = testbed.device_time(prepared).count();
 
   HostTensor output;
   testbed.run(prepared, output);
-  const reference::Oracle oracle(pipeline, {array_of(testbed.inputs().front())}, array_of(testbed.initial_output()));
-  const reference::Verdict verdict = oracle.check_sample(array_of(output), samples);
+  const reference::Verdict verdict = check(pipeline, signature, testbed, output);
   if (!verdict) cli::note(row.name + " is wrong:\n" + verdict.first_wrong);
-  return {{"kerncat", std::round(microseconds * 10) / 10},
-          {"bytes", cli::bytes_moved(prepared.program())},
-          {"descriptors", cli::descriptors_of(prepared.program())},
-          {"checked", verdict.checked - verdict.unbounded},
-          {"wrong", verdict.wrong}};
+  Json record{{"kerncat", std::round(microseconds * 10) / 10},
+              {"bytes", cli::bytes_moved(prepared.program())},
+              {"descriptors", cli::descriptors_of(prepared.program())},
+              {"checked", verdict.checked - verdict.unbounded},
+              {"wrong", verdict.wrong}};
+  if (signature.is_batch) record["wall_with_new_sizes"] = std::round(wall_time_with_new_sizes(server, pipeline));
+  return record;
 }
 
 /// Whether every row that the catalog knows ran and was right. One that fails does not stop the others.

@@ -107,6 +107,9 @@ def report(run: Run) -> str:
     lines = [f"Device microseconds on {'; '.join(run.setting)}.", ""]
     lines += [f"| Workload | Floor | {' | '.join(PEERS.values())} | kerncat | Ratio |", "|---|" + "--:|" * 6]
     lines += map(table_line, run.rows.values())
+    for row in run.rows.values():
+        if wall := row.get("wall_with_new_sizes"):
+            lines += ["", f"With new sizes on every call, {row['name']} takes {wall:.0f} µs of wall time."]
     if ratios := [row["ratio"] for row in run.rows.values() if row.get("ratio")]:
         mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
         lines += ["", f"Over {len(ratios)} rows, the geometric mean is {mean:.2f}× and the median {median:.2f}×."]

@@ -8,7 +8,7 @@ namespace kerncat {
 namespace {
 
 /// Templates let a small file stand for many large descriptors.
-constexpr std::size_t max_expanded_bytes = std::size_t{64} << 20;
+constexpr std::size_t max_expanded_bytes = std::size_t{128} << 20;
 
 constexpr std::size_t max_later_kernels = 63;
 

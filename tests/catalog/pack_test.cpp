@@ -125,11 +125,11 @@ TEST_CASE("limits on JSON") {
 
 TEST_CASE("templates cannot blow a small pack up without bound") {
   std::string list;
-  for (int i = 0; i < 70; ++i) list += R"({"id": "demo/)" + std::to_string(i) + R"(", "extends": ["base", "long"]},)";
+  for (int i = 0; i < 130; ++i) list += R"({"id": "demo/)" + std::to_string(i) + R"(", "extends": ["base", "long"]},)";
   list.pop_back();
   CHECK(manifest_error(manifest(R"("include": ["a.json"], "descriptors": [)" + list + "]"),
                        {{"a.json", R"({"templates": {"long": {"summary": ")" + std::string(1 << 20, 'a') + "\"}}}"}}) ==
-        "with templates applied, the pack's descriptors pass 64 MiB");
+        "with templates applied, the pack's descriptors pass 128 MiB");
 }
 
 }  // namespace

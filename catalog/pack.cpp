@@ -96,8 +96,8 @@ class PackReader {
   void add_operation(JsonNode node, std::size_t index) {
     auto operation = std::make_shared<const Operation>(read_operation(node));
     if (!ids_.insert(operation->id()).second) node.refuse("the pack already has an operation {}", operation->id());
-    contents_.operations.push_back(
-        {std::move(operation), {node.document().origin, fmt::format("operations[{}]", index)}});
+    contents_.operations.emplace_back(std::move(operation),
+                                      JsonPlace{node.document().origin, fmt::format("operations[{}]", index)});
   }
 
   void add_descriptor(JsonNode own, std::size_t index) {

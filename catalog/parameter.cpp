@@ -62,7 +62,7 @@ std::string Parameter::accepts() const {
     case ParameterType::flag: return "true or false";
     case ParameterType::choice: return in_words(choices, "or");
     case ParameterType::size: return "one to three integers" + range_in_words(*this) + ", such as 640x360";
-    case ParameterType::reals: return "numbers" + range_in_words(*this) + " with commas between them";
+    case ParameterType::reals: return "finite numbers" + range_in_words(*this) + " with commas between them";
     case ParameterType::bytes: return "bytes, as two hexadecimal digits each";
     case ParameterType::text: break;
   }

@@ -1,4 +1,6 @@
 // The steps that sum over neighbouring elements.
+#include <algorithm>
+
 #include "blur_taps.hpp"
 #include "fusion.hpp"
 #include "kerncat/internal/fail.hpp"
@@ -10,12 +12,17 @@ void add_blur(Fusion& fusion, const Arguments& arguments) {
   const View source = fusion.value();
   const bool is_pass = arguments.operation() == "blur_pass";
   BlurTaps taps = blur_taps_of(arguments, source.dtype);
+  const auto is_zero = [](double weight) { return weight == 0; };
+  const auto sides = static_cast<std::ptrdiff_t>(taps.weights.size() / 2);
+  const bool is_identity = !is_pass && std::all_of(taps.weights.begin(), taps.weights.begin() + sides, is_zero);
+  if (is_identity) return;
+  const bool is_signal = !source.layout.has(Axis::y);
   if (taps.rounds_half_up) fusion.materialize();
   fusion.begin(Blur{.is_pass = is_pass,
                     .weights = std::move(taps.weights),
-                    .axis = arguments.text("axis"),
+                    .axis = is_signal && arguments.text("axis") == "xy" ? "x" : arguments.text("axis"),
                     .border = is_pass ? "replicate" : arguments.text("border"),
-                    .fill = is_pass ? 0 : fusion.as_held(arguments.real("fill"))},
+                    .fill = is_pass ? 0 : arguments.real("fill")},
                source.extents(), weights_by_alpha(arguments, source));
   if (!taps.rounds_half_up) return;
   fusion.append({.code = PostOpCode::round_half_up});
@@ -25,7 +32,7 @@ void add_blur(Fusion& fusion, const Arguments& arguments) {
 void add_resize(Fusion& fusion, const Arguments& arguments) {
   const View source = fusion.value();
   Resampling resampling = resampling_of(arguments, source);
-  PostOp pad{.code = PostOpCode::pad, .values = {fusion.as_held(resampling.fill)}};
+  PostOp pad{.code = PostOpCode::pad, .values = {resampling.fill}};
   bool leaves_source = false;
   Extents extents = source.extents();
   for (const Axis axis : {Axis::z, Axis::y, Axis::x}) {
@@ -55,7 +62,7 @@ void add_letterbox(Fusion& fusion, const Arguments& arguments) {
   const auto box = Letterbox::fit(source.extent(Axis::x), source.extent(Axis::y), canvas[Axis::x], canvas[Axis::y]);
   fusion.note(box);
   std::vector<double> fill =
-      arguments.has("fill") ? fill_values(fusion, arguments) : std::vector{114 * source.white() / 255};
+      arguments.has("fill") ? channel_values(fusion, arguments, "fill") : std::vector{114 * source.white() / 255};
 
   Values keys = arguments.values();
   keys.erase("fill");

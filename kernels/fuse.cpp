@@ -107,7 +107,6 @@ class Batch {
         if (!signature.is_batch) take_box(image, signature.boxes[i]);
       });
     }
-    level_depths();
   }
 
   void add(const BoundStep& step) {
@@ -124,6 +123,26 @@ class Batch {
 
   [[nodiscard]] Fusion gather() { return Fusion::gathering(images_); }
 
+  /// Each image has taken the steps as it would alone. Where their depths now differ, all become u16 if they are u8 and
+  /// u16, and else floats of full scale 1.
+  void level_depths() {
+    const View first = images_.front().outcome();
+    bool dtypes_differ = false;
+    bool scales_differ = false;
+    bool are_unsigned = true;
+    for (const Fusion& image : images_) {
+      const View outcome = image.outcome();
+      dtypes_differ = dtypes_differ || outcome.dtype != first.dtype;
+      scales_differ = scales_differ || outcome.white() != first.white();
+      are_unsigned = are_unsigned && (outcome.unpacked().dtype == DType::u8 || outcome.dtype == DType::u16);
+    }
+    if (!dtypes_differ && !scales_differ) return;
+    const DType dtype = are_unsigned                                 ? DType::u16
+                        : is_floating(first.dtype) && !dtypes_differ ? first.dtype
+                                                                     : DType::f32;
+    for (Fusion& image : images_) image.rescale(dtype, full_scale_of(dtype));
+  }
+
   /// What the images make together.
   [[nodiscard]] View outcome() const {
     const View first = images_.front().outcome();
@@ -131,10 +150,7 @@ class Batch {
       const View other = images_[i].outcome();
       const bool by_channels = other.unpacked().extent(Axis::c) != first.unpacked().extent(Axis::c);
       refuse("{0} {1} comes out as {2}, but {0} 0 as {3}: add {4}, so that all agree", noun_, i, other.text(),
-             first.text(),
-             by_channels                  ? "convert:channels=rgb"
-             : other.dtype != first.dtype ? "convert:dtype"
-                                          : "a resize, crop or letterbox of one size");
+             first.text(), by_channels ? "convert:channels=rgb" : "a resize, crop or letterbox of one size");
     }
     Extents extents = first.extents();
     extents[Axis::n] = std::ssize(images_);
@@ -167,24 +183,9 @@ class Batch {
     const View first = images_.front().outcome();
     const auto differs = [&](const Fusion& image) {
       const View other = image.outcome();
-      return other.extents() != first.extents() || other.dtype != first.dtype;
+      return other.extents() != first.extents() || other.dtype != first.dtype || other.white() != first.white();
     };
     return static_cast<std::size_t>(std::ranges::find_if(images_, differs) - images_.begin());
-  }
-
-  /// Where depths differ, all become u16 if they are u8 and u16, and else f32 of full scale 1.
-  void level_depths() {
-    const View first = images_.front().value();
-    bool differ = false;
-    bool are_unsigned = true;
-    for (const Fusion& image : images_) {
-      const View value = image.value();
-      differ = differ || value.dtype != first.dtype || value.white() != first.white();
-      are_unsigned = are_unsigned && (value.dtype == DType::u8 || value.dtype == DType::u16);
-    }
-    if (!differ) return;
-    const DType dtype = are_unsigned ? DType::u16 : DType::f32;
-    for (Fusion& image : images_) image.deepen(dtype, full_scale_of(dtype));
   }
 
   std::string_view noun_;
@@ -207,6 +208,7 @@ Fused fuse_batch(Steps steps, const Signature& signature) {
   }
   Fused fused;
   if (steps.empty()) {
+    batch.level_depths();
     fused.output = output_for(batch.outcome(), signature);
     fused.gathered = {.view = fused.output, .buffer = output_buffer};
   } else {

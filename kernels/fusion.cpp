@@ -61,7 +61,6 @@ void Fusion::add(const Operation& operation, const Arguments& arguments) {
   step_is_noted_ = false;
   if (!add_filter_step(*this, arguments) && !add_geometry_step(*this, arguments) && !add_value_step(*this, arguments) &&
       !add_yuv_step(*this, arguments)) {
-    settle_depth();
     add_foreign_step(*this, operation, arguments);
   }
   note_step();
@@ -141,6 +140,10 @@ void Fusion::append(PostOp op) {
     close(fmt::format("a kernel takes {} post-ops, {} of them with tensors", PostOpChain::max_length,
                       PostOpChain::max_tensors));
   }
+  // f32 cannot carry every s32, so their fill is rounded now, as the store would round it.
+  if (op.code == PostOpCode::pad && exact_ == DType::s32 && dtype_ == DType::s32) {
+    for (double& value : op.values) value = std::nearbyint(value);
+  }
   const auto is_exact = [&](double value) { return holds(exact_, value); };
   const bool keeps_dtype = op.code >= PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
   if (!keeps_dtype) exact_ = op.code == PostOpCode::quantize ? op.dtype : DType::f32;
@@ -201,26 +204,15 @@ void Fusion::pick_channels(const std::vector<int>& picks) {
   open_.pick_channels(picks);
 }
 
-void Fusion::deepen(DType dtype, double white) {
-  if (dtype != dtype_ || white != white_) deeper_ = {dtype, white};
-}
-
-void Fusion::settle_depth() {
-  if (!deeper_) return;
-  const auto [dtype, white] = *std::exchange(deeper_, std::nullopt);
-  append({.code = PostOpCode::mul, .values = {white / white_}});
+void Fusion::rescale(DType dtype, double white) {
+  if (white != white_) append({.code = PostOpCode::mul, .values = {white / white_}});
   set_dtype(dtype);
   white_ = white;
 }
 
 View Fusion::outcome() const {
   View made = value();
-  if (deeper_) {
-    made = View::with_extents(deeper_->dtype, layout_, made.extents());
-    made.straight_alpha = straight_alpha_;
-    made.full_scale = deeper_->white == full_scale_of(deeper_->dtype) ? 0 : deeper_->white;
-  }
-  if (packed_ && !deeper_) {
+  if (packed_) {
     Extents extents = made.extents();
     if (extents[Axis::c] % 4 != 0) refuse("packed RGBA8 takes four channels to an element, got {}", extents[Axis::c]);
     extents[Axis::c] /= 4;
@@ -235,7 +227,6 @@ View Fusion::outcome() const {
 
 Fusion Fusion::gathering(std::span<Fusion> images) {
   for (Fusion& image : images) {
-    image.settle_depth();
     image.close("the next step takes the images together, once they lie in one array");
     image.is_gathered_ = true;
   }
@@ -253,7 +244,6 @@ Fusion Fusion::gathering(std::span<Fusion> images) {
 }
 
 std::vector<Kernel> Fusion::finish() && {
-  settle_depth();
   if (!is_gathered_) closed_.push_back(std::move(open_));
   return std::move(closed_);
 }
@@ -265,12 +255,6 @@ std::vector<double> channel_values(const Fusion& fusion, const Arguments& argume
     refuse("{}: {} takes one value, or one for each of the {} channels, got {}", arguments.operation(), key, channels,
            values.size());
   }
-  return values;
-}
-
-std::vector<double> fill_values(const Fusion& fusion, const Arguments& arguments) {
-  std::vector<double> values = channel_values(fusion, arguments, "fill");
-  for (double& value : values) value = fusion.as_held(value);
   return values;
 }
 

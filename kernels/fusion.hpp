@@ -21,11 +21,10 @@ class Fusion {
   /// Whether all so far is one kernel that can be part of a ragged dispatch.
   [[nodiscard]] bool is_one_resampling() const { return closed_.empty() && (open_.is<Copy>() || open_.is<Resize>()); }
 
-  /// Gives the value another dtype and full scale, with the same picture. That waits for the first step that depends
-  /// on the scale, so that filters before it read the input as it is.
-  void deepen(DType dtype, double white);
+  /// Gives the value another dtype and full scale, with the same picture.
+  void rescale(DType dtype, double white);
 
-  /// What the steps so far would store, once deepened.
+  /// What the steps so far would store.
   [[nodiscard]] View outcome() const;
 
   /// Ends the images, whose outcomes agree, in the rows of one array in scratch memory, and goes on from that array.
@@ -48,15 +47,6 @@ class Fusion {
   void set_alpha(bool straight) { straight_alpha_ = straight; }
   void set_white(double white) { white_ = white; }
   [[nodiscard]] bool is_packed() const { return packed_; }
-
-  /// A number that a step gave in the outcome's scale, in the scale that the value has now.
-  [[nodiscard]] double as_held(double number) const { return deeper_ ? number * white_ / deeper_->white : number; }
-
-  /// For a step that divides by the full scale, after which depths no longer differ.
-  void forget_depth() { deeper_.reset(); }
-
-  /// Carries out `deepen`, for a step that depends on the scale.
-  void settle_depth();
 
   /// The coordinate of the value's first element, which is the input's until a step changes that axis.
   [[nodiscard]] std::int64_t min(Axis axis) const { return mins_[axis]; }
@@ -90,11 +80,6 @@ class Fusion {
   void pick_channels(const std::vector<int>& picks);
 
  private:
-  struct Depth {
-    DType dtype;
-    double white;
-  };
-
   void close(std::string reason);
   void note_step();
   void rearrange_unless(bool is_able);
@@ -115,7 +100,6 @@ class Fusion {
   bool straight_alpha_;
   double white_;
   Extents mins_;
-  std::optional<Depth> deeper_;
 };
 
 // Each adds one family of built-in steps, and returns false for any other step.
@@ -130,8 +114,5 @@ bool add_yuv_step(Fusion& fusion, const Arguments& arguments);
 /// A key's list as one value, or one for each of the value's channels. Throws for any other length.
 [[nodiscard]] std::vector<double> channel_values(const Fusion& fusion, const Arguments& arguments,
                                                  std::string_view key);
-
-/// The key `fill`, as `channel_values` gives it and as the value is held.
-[[nodiscard]] std::vector<double> fill_values(const Fusion& fusion, const Arguments& arguments);
 
 }  // namespace kerncat

@@ -39,12 +39,15 @@ void add_crop(Fusion& fusion, const Arguments& arguments) {
     const std::int64_t min = fusion.min(axis);
     start[axis] = arguments.has(key) ? arguments.integer(key) - min : centred_start(value.extent(axis), count[axis]);
     const bool is_inside = start[axis] >= 0 && start[axis] + count[axis] <= value.extent(axis);
-    if (std::abs(start[axis]) > max_extent || (!is_inside && !arguments.has("fill"))) {
+    if (std::abs(start[axis]) > max_extent) {
+      refuse("crop: {} must be within {} of the image, got {}", key, max_extent, start[axis] + min);
+    }
+    if (!is_inside && !arguments.has("fill")) {
       refuse("crop: a {} of {} from {}={} leaves the image, which has {} from {}={}; change size or {}, or give a fill",
              length, count[axis], key, start[axis] + min, value.extent(axis), key, min, key);
     }
   }
-  fusion.slice(start, count, arguments.has("fill") ? fill_values(fusion, arguments) : std::vector<double>{});
+  fusion.slice(start, count, arguments.has("fill") ? channel_values(fusion, arguments, "fill") : std::vector<double>{});
 }
 
 void add_pad(Fusion& fusion, const Arguments& arguments) {
@@ -59,7 +62,7 @@ void add_pad(Fusion& fusion, const Arguments& arguments) {
     if (-start[axis] > spare)
       refuse("pad: {} must be from 0 to {} for the image to fit, got {}", key, spare, -start[axis]);
   }
-  fusion.slice(start, count, fill_values(fusion, arguments));
+  fusion.slice(start, count, channel_values(fusion, arguments, "fill"));
 }
 
 void add_flip(Fusion& fusion, const Arguments& arguments) {

@@ -24,7 +24,7 @@ std::string source_text(const Query& query) {
   const View& source = query.inputs.front().view;
   const auto count = query.facts.find("image_count");
   if (count == query.facts.end()) return source.text();
-  return fmt::format("{} ragged {} images", text_of(count->second), name_of(source.dtype));
+  return fmt::format("ragged {} batch of {}", name_of(source.dtype), text_of(count->second));
 }
 
 /// Works out what the stages ask of the scratch and output buffers.

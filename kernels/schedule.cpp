@@ -13,6 +13,13 @@ namespace {
 
 constexpr std::int64_t scratch_alignment = 256;
 
+/// The plan for a window of more taps than this would itself be large, and one axis at a time is always less work.
+constexpr double max_whole_window = 1 << 20;
+
+double window_of(const Kernel& kernel) {
+  return tap_visits(kernel) / static_cast<double>(kernel.result.element_count());
+}
+
 /// One way to run a kernel.
 struct Route {
   std::vector<Stage> stages;
@@ -39,7 +46,7 @@ class Scheduler {
     if (kernel.decoding) return route({&kernel, 1}, held, output);
     if (kernel.is<Foreign>()) return foreign_route(kernel, held, output);
     const auto* resize = std::get_if<Resize>(&kernel.core);
-    const bool must_split = resize != nullptr && resize->vertical_first;
+    const bool must_split = (resize != nullptr && resize->vertical_first) || window_of(kernel) > max_whole_window;
     Route whole = must_split ? route(split_by_axis(kernel), held, output) : route({&kernel, 1}, held, output);
     const bool is_demanded = whole.is_resolved && is_bound(whole.stages.front().query) && demands_ != Demands{};
     if (whole.is_tuned || is_demanded || kernel.only_moves()) return whole;

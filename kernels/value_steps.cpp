@@ -73,7 +73,6 @@ Operand broadcast_input(const Fusion& fusion, const Arguments& arguments) {
 }
 
 void add_elementwise(Fusion& fusion, const Arguments& arguments, const Elementwise& step) {
-  fusion.settle_depth();
   const auto number = [&](std::string_view key, double absent) {
     return key.empty() ? 0 : arguments.has(key) ? arguments.real(key) : absent;
   };
@@ -90,11 +89,12 @@ void add_elementwise(Fusion& fusion, const Arguments& arguments, const Elementwi
 }
 
 void add_normalize(Fusion& fusion, const Arguments& arguments) {
-  fusion.forget_depth();
   const double white = fusion.value().white();
   std::vector<double> means = channel_values(fusion, arguments, "mean");
   std::vector<double> factors = channel_values(fusion, arguments, "std");
   if (std::ranges::count(factors, 0.0) > 0) refuse("normalize: std must be numbers other than 0");
+  // Alpha that is shifted or negated no longer says how much a pixel counts.
+  if (means.back() != 0 || factors.back() < 0) fusion.set_alpha(false);
   for (double& mean : means) mean *= white;
   for (double& factor : factors) factor = 1 / (factor * white);
   if (means != std::vector{0.0}) fusion.append({.code = sub, .values = std::move(means)});
@@ -116,19 +116,20 @@ void convert_channels(Fusion& fusion, const std::string& wanted) {
   }
   if (std::string_view("rgba").substr(0, channels) != wanted) fusion.pick_channels(picks);
   if (wanted.ends_with('a') && !has_alpha) fusion.append({.code = set_alpha, .values = {value.white()}});
-  fusion.set_alpha(value.straight_alpha && wanted.ends_with('a'));
+  fusion.set_alpha((value.straight_alpha || !has_alpha) && wanted.ends_with('a'));
 }
 
 void add_convert(Fusion& fusion, const Arguments& arguments) {
-  if (arguments.has("dtype") || arguments.has("scale")) fusion.settle_depth();
   const View before = fusion.value();
   if (arguments.has("channels")) convert_channels(fusion, arguments.text("channels"));
   if (arguments.has("layout")) fusion.set_layout(Layout::parse(arguments.text("layout")));
   if (arguments.has("dtype")) fusion.set_dtype(parse_dtype(arguments.text("dtype")));
 
   const DType dtype = fusion.value().dtype;
-  if (before.dtype == DType::u16 && dtype == DType::u8 && !arguments.has("scale")) {
-    refuse("convert: u16 to u8 needs a scale: 0.0038910506 (1/257) keeps the picture, and 1 keeps the numbers");
+  const bool is_deep = before.dtype == DType::u16 || before.white() == full_scale_of(DType::u16);
+  if (is_deep && size_of(dtype) == 1 && !arguments.has("scale")) {
+    refuse("convert: u16 to {} needs a scale: {:.8g} keeps the picture, and 1 keeps the numbers", name_of(dtype),
+           full_scale_of(dtype) / full_scale_of(DType::u16));
   }
   const double scale = arguments.has("scale") ? arguments.real("scale") : 1;
   if (scale != 1) fusion.append({.code = mul, .values = {scale}});

@@ -69,6 +69,21 @@ bool parameter_fits(Trial& trial, const ParameterRule& rule, const StaticParamet
   });
 }
 
+/// Only the listed values are known to give the same result.
+bool tile_fits(Trial& trial, const std::string& name, const Value& value) {
+  const auto& tunable = trial.descriptor().tunable;
+  const auto entry = tunable.find(name);
+  const bool is_named = trial.require(entry != tunable.end(), [&] {
+    return Reason{"tile choice", "must be " + in_words(tunable, "or", [](const auto& each) { return each.first; }),
+                  printable(name)};
+  });
+  const auto spelt = [](std::int64_t choice) { return std::to_string(choice); };
+  const auto is_given = [&](std::int64_t choice) { return spelt(choice) == text_of(value); };
+  return is_named && trial.require(std::ranges::any_of(entry->second, is_given), [&] {
+    return Reason{"tile choice " + name, "must be " + in_words(entry->second, "or", spelt), printable(text_of(value))};
+  });
+}
+
 /// All that can be told with no expression, and that expressions then rely on.
 bool has_same_parts(Trial& trial) {
   const Specialization& rules = trial.rules();
@@ -80,13 +95,7 @@ bool has_same_parts(Trial& trial) {
       return Reason{"fused work", "must be " + in_words(rules.fuses, "or"), printable(work)};
     });
   };
-  const auto is_tunable = [&](const auto& choice) {
-    const auto& tunable = trial.descriptor().tunable;
-    return trial.require(tunable.contains(choice.first), [&] {
-      return Reason{"tile choice", "must be " + in_words(tunable, "or", [](const auto& entry) { return entry.first; }),
-                    printable(choice.first)};
-    });
-  };
+  const auto is_tunable = [&](const auto& choice) { return tile_fits(trial, choice.first, choice.second); };
   return same_names(trial, "inputs", rules.inputs, query.inputs) &&
          same_names(trial, "outputs", rules.outputs, query.outputs) &&
          same_names(trial, "reductions", rules.reductions, query.reductions) &&

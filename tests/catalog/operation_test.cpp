@@ -103,7 +103,7 @@ TEST_CASE("a bad key names the step, the key and what it accepts") {
   CHECK(bind_error("smooth", "2") == "smooth must be true or false");
   CHECK(bind_error("edge", "mirror") == "edge must be wrap, clamp or zero, got 'mirror'");
   CHECK(bind_error("edge", "\x1b[2J") == "got '\\x1b[2J'");
-  CHECK(bind_error("mean", "1,,2") == "mean must be numbers of at most 10");
+  CHECK(bind_error("mean", "1,,2") == "mean must be finite numbers of at most 10");
   CHECK(bind_error("mean", List{1, 11}) == "got '1,11'");
   CHECK(bind_error("mean", List{}) == "mean must be");
   CHECK(bind_error("cuont", "1") ==

@@ -39,6 +39,30 @@ TEST_CASE("f16 and bf16 stores round half to even, and overflow to infinity") {
   check_stored("bf16", {257, 259, -257, 0x1.fep127, 0x1.ffp127}, {256, 260, -256, 0x1.fep127, HUGE_VAL});
 }
 
+TEST_CASE("steps that change no value keep every s32") {
+  const std::vector<double> values{123456789, -2147483647, 16777217, 5};
+  for (const Job& job :
+       {job_of("s32:hw:1x4", {"blur:sigma=0:radius=2"}),
+        job_of("s32:hw:1x4", {"pad:size=4x3:fill=0.5", "flip:axis=y", "resize:size=4x1:filter=nearest"})}) {
+    CHECK(values_of(launch(job, {tensor_of(job.inputs.front(), values)})) == values);
+  }
+}
+
+TEST_CASE("a signal is blurred along its one axis") {
+  const Job job = job_of("u8:w:3", {"box:radius=1:border=constant"});
+  CHECK(values_of(launch(job, {tensor_of(job.inputs.front(), {30, 60, 90})})) == std::vector<double>{30, 60, 50});
+}
+
+TEST_CASE("alpha that a step adds weights later filters, and alpha that normalize shifts does not") {
+  const Job padded = job_of("u8:hwc:1x1x3", {"convert:channels=rgba", "pad:size=3x1", "resize:size=1x1:filter=area"});
+  CHECK(values_of(check(padded, {tensor_of(padded.inputs.front(), {255, 255, 255})})) ==
+        std::vector<double>{255, 255, 255, 85});
+  Job shifted = job_of("f32:hwc:1x2x2", {"normalize:mean=0.5:std=0.5", "resize:size=1x1"});
+  shifted.inputs.front().straight_alpha = true;
+  CHECK(values_of(check(shifted, {tensor_of(shifted.inputs.front(), {1, 1, 0.25, 0.25})})) ==
+        std::vector<double>{1, -0.5});
+}
+
 TEST_CASE("filters store integers without bias") {
   // Halving makes a tie of every fourth mean, so rounding ties up would show as 0.125, and truncating as more.
   for (const char* step : {"resize_bilinear:size=128x64", "resize:size=128x64:filter=area",

@@ -35,6 +35,15 @@ TEST_CASE("the embedded pack passes the full check of its modules") {
   CHECK(!checked.descriptors().empty());
 }
 
+TEST_CASE("the largest radius is planned one axis at a time") {
+  CHECK(dispatch_count(planned("u8:hw:6x8", {"box:radius=65535"})) == 64);
+}
+
+TEST_CASE("16-bit pixels need a scale to become 8 bits, whatever dtype they pass through") {
+  CHECK_THROWS_WITH_AS(planned("u16:hw:2x2", {"convert:dtype=f32", "convert:dtype=u8"}), Contains("needs a scale"),
+                       Error);
+}
+
 TEST_CASE("common pipelines are one dispatch of a tuned kernel, with no scratch memory") {
   for (const Job& job : {
            job_of("u8:hwc:4320x7680x3", {"blur:radius=7:sigma=3.5"}),

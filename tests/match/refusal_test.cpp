@@ -132,11 +132,12 @@ TEST_CASE("demands") {
   CHECK(refusal("", changed([](Query& q) { q.demands.threadgroup = {4, 32, 1}; })) ==
         "threadgroup must be the 4x32x1 that the query demands, got 32x4x1");
   const std::string tunable =
-      R"("let": {"rows": 4, "fixed": 1}, "tunable": {"rows": [2]}, "threadgroup": [32, "rows", 1])";
+      R"("let": {"rows": 4, "fixed": 1}, "tunable": {"rows": [0, 3]}, "threadgroup": [32, "rows", 1])";
   const auto tiled = [](const char* name, std::int64_t value) {
     return changed([&](Query& q) { q.demands.tile = {{name, value}}; });
   };
   CHECK(refusal(tunable, tiled("fixed", 2)) == "tile choice must be rows, got fixed");
+  CHECK(refusal(tunable, tiled("rows", 5)) == "tile choice rows must be 0 or 3, got 5");
   CHECK(refusal(tunable, tiled("rows", 0)) == "threadgroup.y must be from 1 to 128, got 0");
   CHECK(resolved(tunable, tiled("rows", 3)).plan.value().threadgroup == Size3{32, 3, 1});
   CHECK(resolved(tunable).plan.value().threadgroup == Size3{32, 4, 1});

@@ -48,9 +48,10 @@ Single single_of(const Pipeline& steps, const Signature& signature, const Outcom
     if (box.flip_x) single.steps.then("flip:axis=x");
     if (box.flip_y) single.steps.then("flip:axis=y");
   }
-  if (outcome.output.view.dtype == DType::u16 && single.inputs.front().view.dtype == DType::u8)
-    single.steps.then("convert:dtype=u16:scale=257");
   for (const Step& step : rest) single.steps.then(step);
+  if (outcome.output.view.dtype == DType::u16 && single.inputs.front().view.dtype == DType::u8) {
+    single.steps.then("convert:dtype=u16:scale=257");
+  }
   return single;
 }
 

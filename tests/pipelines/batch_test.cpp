@@ -68,11 +68,13 @@ TEST_CASE("grey, RGB, RGBA, 16-bit and rotated images mix, with convert before o
   CHECK(check_batch(after, batch_of(images)).stages.size() == 6);
 }
 
-TEST_CASE("mixed depths come out as the deepest, and fills are in its units") {
+TEST_CASE("mixed depths come out as the deepest, after each image has taken the steps as it would alone") {
   const Signature signature = batch_of(views_of({"u8:hw:9x20", "u16:hw:21x8", "u8:hw:12x12"}));
-  const Program program = check_batch(pipeline_of({"letterbox:size=12x12:fill=5000"}), signature);
+  const Program program = check_batch(pipeline_of({"letterbox:size=12x12:fill=114"}), signature);
   CHECK(program.output.text() == "u16:nhw:3x12x12");
   CHECK(program.stages.size() == 2);
+  check_batch(pipeline_of({"letterbox:size=12x12:fill=114", "clip:max=200", "normalize"}), signature);
+  check_batch(pipeline_of({"resize:size=6x6", "blur:sigma=1", "add:value=9"}), signature);
   CHECK(planned(pipeline_of({"resize:size=4x4"}), batch_of(views_of({"u8:hw:9x9", "f16:hw:7x7"}))).output.dtype ==
         DType::f32);
 }

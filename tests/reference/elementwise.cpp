@@ -163,6 +163,7 @@ Field normalize(const Field& source, Keys& keys) {
   Field result = source;
   result.dtype = DType::f32;
   result.full_scale = 1;
+  if (keys.numbers("mean").back() != 0 || keys.numbers("std", 1).back() < 0) result.straight_alpha = false;
   result.at = [source, means = keys.numbers("mean"), deviations = keys.numbers("std", 1)](const Extents& index) {
     const double mean = for_channel(means, index);
     const double deviation = for_channel(deviations, index);
@@ -177,7 +178,7 @@ Field with_channels(const Field& source, const std::string& wanted) {
   const std::string_view has = std::array{"l", "la", "rgb", "rgba"}.at(source.extents[Axis::c] - 1);
   Field result = source;
   result.set_extent(Axis::c, std::ssize(wanted));
-  result.straight_alpha = source.straight_alpha && wanted.ends_with('a');
+  result.straight_alpha = wanted.ends_with('a') && (source.straight_alpha || !has.ends_with('a'));
   result.at = [=](Extents index) {
     const char letter = wanted.at(index[Axis::c]);
     const std::size_t channel = has.find(letter != 'a' && has.starts_with('l') ? 'l' : letter);

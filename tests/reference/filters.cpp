@@ -152,7 +152,7 @@ Field blur(const Field& source, Keys& keys) {
     const Axis axis = size_axes.at(letter - 'x');
     passes.push_back({axis, source.extents[axis], centred_taps(weights, source.extents[axis], border)});
   }
-  const bool by_alpha = !is_pass && has_straight_alpha(source, keys) && weights.size() > 1;
+  const bool by_alpha = !is_pass && has_straight_alpha(source, keys) && weights[weights.size() / 2] < 1;
   return filtered(source, passes, by_alpha, keys.number("fill"));
 }
 

@@ -7,9 +7,10 @@ kerncat_configure(kerncat_test_main)
 target_compile_options(kerncat_test_main PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Og>)
 
 # A doctest program, test-<name>, that CTest runs as <name>. Each of PARTS names a doctest test suite, which CTest
-# runs apart from the rest as <name>-<part>.
+# runs apart from the rest as <name>-<part>. A VALIDATED suite runs under the validation layer even where it does not
+# ask for the layer, and any message fails it.
 function(kerncat_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "SOURCES;LINK;PARTS")
+  cmake_parse_arguments(PARSE_ARGV 1 suite "VALIDATED" "" "SOURCES;LINK;PARTS")
   add_executable(test-${name} ${suite_SOURCES})
   target_link_libraries(test-${name} PRIVATE kerncat_test_main ${suite_LINK})
   target_include_directories(test-${name} PRIVATE ${kerncat_SOURCE_DIR}/tests)
@@ -20,9 +21,15 @@ function(kerncat_add_suite name)
     set(rest --test-suite-exclude=${parts})
   endif()
   add_test(NAME ${name} COMMAND test-${name} ${rest})
+  set(tests ${name})
   foreach(part IN LISTS suite_PARTS)
     add_test(NAME ${name}-${part} COMMAND test-${name} --test-suite=${part})
+    list(APPEND tests ${name}-${part})
   endforeach()
+  if(suite_VALIDATED)
+    set_tests_properties(${tests} PROPERTIES ENVIRONMENT VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+                         FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+  endif()
 endfunction()
 
 # Each folder with a CMakeLists.txt is a group of suites.

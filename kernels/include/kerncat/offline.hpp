@@ -8,3 +8,4 @@
 #include "kerncat/pipeline.hpp"
 #include "kerncat/program.hpp"
 #include "kerncat/queries.hpp"
+#include "kerncat/yuv.hpp"

@@ -67,7 +67,14 @@ Instance::Instance(MessageSink on_validation_message) : sink_(std::move(on_valid
 }
 
 Instance::~Instance() {
-  if (validates()) vk_.vkDestroyDebugUtilsMessengerEXT(handle_, messenger_, nullptr);
+  if (validates()) {
+    vk_.vkDestroyDebugUtilsMessengerEXT(handle_, messenger_, nullptr);
+  } else {
+    // The loader unloads the drivers with the last instance, and NVIDIA's fails to load again after some dozens of
+    // times. So the first instance to end stays for the life of the process.
+    static auto* const resident = handle_;
+    if (handle_ == resident) return;
+  }
   vk_.vkDestroyInstance(handle_, nullptr);
 }
 

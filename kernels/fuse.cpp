@@ -110,6 +110,10 @@ class Batch {
   }
 
   void add(const BoundStep& step) {
+    const auto differs = [&](const Fusion& image) { return image.value().white() != images_.front().value().white(); };
+    if (step.operation->name == "convert" && step.arguments.has("scale") && std::ranges::any_of(images_, differs)) {
+      refuse("convert: no one scale suits images of different depths; put normalize first, then scale=255 gives u8");
+    }
     for (std::size_t i = 0; i < images_.size(); ++i) blame(i, [&] { step.add_to(images_[i]); });
   }
 

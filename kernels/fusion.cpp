@@ -140,10 +140,6 @@ void Fusion::append(PostOp op) {
     close(fmt::format("a kernel takes {} post-ops, {} of them with tensors", PostOpChain::max_length,
                       PostOpChain::max_tensors));
   }
-  // f32 cannot carry every s32, so their fill is rounded now, as the store would round it.
-  if (op.code == PostOpCode::pad && exact_ == DType::s32 && dtype_ == DType::s32) {
-    for (double& value : op.values) value = std::nearbyint(value);
-  }
   const auto is_exact = [&](double value) { return holds(exact_, value); };
   const bool keeps_dtype = op.code >= PostOpCode::pad && std::ranges::all_of(op.values, is_exact);
   if (!keeps_dtype) exact_ = op.code == PostOpCode::quantize ? op.dtype : DType::f32;

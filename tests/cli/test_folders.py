@@ -95,7 +95,7 @@ class Folders(ProgramTest):
             [np.dstack([[[4, 1], [5, 2], [6, 3]]] * 3), noise(3, 2, 3), noise(3, 2, 4)[..., :3]], np.uint16
         )
         self.assert_same(self.batch()[0], np.stack([*shallow * 257, np.dstack([deep] * 3)]))
-        self.run_on("b.npy", "convert:channels=rgb:dtype=u8:scale=0.0038910506")
+        self.run_on("b.npy", "convert:channels=rgb", "normalize", "convert:dtype=u8:scale=255")
         self.assert_same(self.batch()[0][:3], shallow.astype(np.uint8))
 
     def test_a_bad_file_keeps_its_row(self) -> None:

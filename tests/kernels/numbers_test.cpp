@@ -43,7 +43,7 @@ TEST_CASE("steps that change no value keep every s32") {
   const std::vector<double> values{123456789, -2147483647, 16777217, 5};
   for (const Job& job :
        {job_of("s32:hw:1x4", {"blur:sigma=0:radius=2"}),
-        job_of("s32:hw:1x4", {"pad:size=4x3:fill=0.5", "flip:axis=y", "resize:size=4x1:filter=nearest"})}) {
+        job_of("s32:hw:1x4", {"pad:size=4x3:fill=-7", "flip:axis=y", "resize:size=4x1:filter=nearest"})}) {
     CHECK(values_of(launch(job, {tensor_of(job.inputs.front(), values)})) == values);
   }
 }

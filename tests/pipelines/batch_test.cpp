@@ -74,6 +74,8 @@ TEST_CASE("mixed depths come out as the deepest, after each image has taken the 
   CHECK(program.output.text() == "u16:nhw:3x12x12");
   CHECK(program.stages.size() == 2);
   check_batch(pipeline_of({"letterbox:size=12x12:fill=114", "clip:max=200", "normalize"}), signature);
+  CHECK_THROWS_WITH(planned(pipeline_of({"resize:size=6x6", "convert:dtype=u8:scale=0.004"}), signature),
+                    doctest::Contains("different depths"));
   check_batch(pipeline_of({"resize:size=6x6", "blur:sigma=1", "add:value=9"}), signature);
   CHECK(planned(pipeline_of({"resize:size=4x4"}), batch_of(views_of({"u8:hw:9x9", "f16:hw:7x7"}))).output.dtype ==
         DType::f32);

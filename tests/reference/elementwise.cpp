@@ -163,8 +163,10 @@ Field normalize(const Field& source, Keys& keys) {
   Field result = source;
   result.dtype = DType::f32;
   result.full_scale = 1;
-  if (keys.numbers("mean").back() != 0 || keys.numbers("std", 1).back() < 0) result.straight_alpha = false;
-  result.at = [source, means = keys.numbers("mean"), deviations = keys.numbers("std", 1)](const Extents& index) {
+  const std::vector<double> means = keys.numbers("mean");
+  const std::vector<double> deviations = keys.numbers("std", 1);
+  if (means.back() != 0 || deviations.back() < 0) result.straight_alpha = false;
+  result.at = [=](const Extents& index) {
     const double mean = for_channel(means, index);
     const double deviation = for_channel(deviations, index);
     const Estimate unit = with_number(source.at(index), "div", source.full_scale);

@@ -150,7 +150,10 @@ Parts split_by_turning(const Kernel& kernel, const View& dst) {
   if (blur == nullptr || (kernel.premultiplies && blur->border == "constant" && blur->fill != 0)) return {kernel};
   const auto pass_along = [&](char axis) {
     const bool is_blurred = blur->axis.find(axis) != std::string::npos;
-    return Blur{.weights = is_blurred ? blur->weights : std::vector{1.0}, .axis = "x", .border = blur->border, .fill = blur->fill};
+    return Blur{.weights = is_blurred ? blur->weights : std::vector{1.0},
+                .axis = "x",
+                .border = blur->border,
+                .fill = blur->fill};
   };
 
   Parts parts{kernel};

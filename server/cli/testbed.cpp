@@ -105,11 +105,15 @@ Microseconds Testbed::device_time(const Prepared& prepared, Microseconds round) 
 }
 
 Microseconds Testbed::wall_time(const Prepared& prepared) {
+  // The first launches after a long batch pay for recycling its command buffers, so a round holds many.
   return median_of_seven([&]() -> Microseconds {
     const auto start = Clock::now();
-    server_->launch(prepared, inputs_, output_);
-    server_->wait();
-    return Clock::now() - start;
+    int launches = 0;
+    for (; launches == 0 || Clock::now() - start < std::chrono::milliseconds(5); ++launches) {
+      server_->launch(prepared, inputs_, output_);
+      server_->wait();
+    }
+    return Microseconds(Clock::now() - start) / launches;
   });
 }
 

@@ -29,7 +29,7 @@ struct ServerOptions {
   Catalog catalog = builtin_catalog();
 
   /// If set, the server runs under the Khronos validation layer with GPU-assisted bounds checks and sends each warning
-  /// and error here. Every buffer is then a `VkBuffer` of its exact size, so that the layer sees any overrun.
+  /// and error here. Every buffer is then a `VkBuffer` of its own, so that the layer sees an overrun of its last word.
   /// It must not throw. It is called from any thread, until the server and all its tensors and preparations are gone.
   std::function<void(std::string_view)> on_validation_message;
 

@@ -16,10 +16,6 @@ constexpr std::int64_t scratch_alignment = 256;
 /// The plan for a window of more taps than this would itself be large, and one axis at a time is always less work.
 constexpr double max_whole_window = 1 << 20;
 
-double window_of(const Kernel& kernel) {
-  return tap_visits(kernel) / static_cast<double>(kernel.result.element_count());
-}
-
 /// One way to run a kernel.
 struct Route {
   std::vector<Stage> stages;
@@ -56,7 +52,7 @@ class Scheduler {
     Route plain = route(with_plain_rows(must_split ? passes : Parts{kernel}, dst), held, output);
     if (plain.is_tuned) return instead_of(whole, std::move(plain));
     Route in_passes{.is_resolved = false, .is_tuned = false};
-    if (passes.size() > 1) {
+    if (passes.size() > 1 && !must_split) {  // Else `whole` and `plain` are these routes already.
       in_passes = route(passes, held, output);
       if (in_passes.is_tuned) return instead_of(whole, std::move(in_passes));
       Route plain_passes = route(with_plain_rows(passes, dst), held, output);
@@ -116,7 +112,7 @@ class Scheduler {
       }
 
       const bool is_added_copy = kernel.is<Copy>() && parts.size() > 1;
-      result.tap_visits += tap_visits(kernel);
+      result.tap_visits += static_cast<double>(kernel.result.element_count()) * window_of(kernel);
       Operand src = kernel.source;
       if (src.buffer == scratch_buffer) src.view.offset += held.begin;
       Stage stage{.query = query_of(kernel, src, dst), .steps = kernel.steps, .split = kernel.split};

@@ -184,14 +184,14 @@ Parts split_by_turning(const Kernel& kernel, const View& dst) {
   return parts;
 }
 
-double tap_visits(const Kernel& kernel) {
-  auto visits = static_cast<double>(kernel.result.element_count());
+double window_of(const Kernel& kernel) {
+  double taps = 1;
   if (const auto* blur = std::get_if<Blur>(&kernel.core)) {
-    for (std::size_t i = 0; i < blur->axis.size(); ++i) visits *= static_cast<double>(blur->weights.size());
+    for (std::size_t i = 0; i < blur->axis.size(); ++i) taps *= static_cast<double>(blur->weights.size());
   } else if (const auto* resize = std::get_if<Resize>(&kernel.core)) {
-    for (const Axis axis : {Axis::z, Axis::y, Axis::x}) visits *= static_cast<double>(resize->tables[axis].taps);
+    for (const Axis axis : {Axis::z, Axis::y, Axis::x}) taps *= static_cast<double>(resize->tables[axis].taps);
   }
-  return visits;
+  return taps;
 }
 
 }  // namespace kerncat

@@ -19,7 +19,7 @@ using Parts = std::vector<Kernel>;
 /// A blur as two passes along x that each turn the image, which suits any radius; any other kernel as it is.
 [[nodiscard]] Parts split_by_turning(const Kernel& kernel, const View& dst);
 
-/// The taps that a kernel visits in all, when it visits every tap of each window.
-[[nodiscard]] double tap_visits(const Kernel& kernel);
+/// The taps of one output element, over all axes together.
+[[nodiscard]] double window_of(const Kernel& kernel);
 
 }  // namespace kerncat

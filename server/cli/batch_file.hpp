@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "files/disk.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "kerncat/letterbox.hpp"
 #include "kerncat/view.hpp"
 

@@ -1,6 +1,6 @@
 #include "query_file.hpp"
 
-#include "files/disk.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "kerncat/internal/json.hpp"
 
 namespace kerncat::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device.hpp"
-#include "files/disk.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat::cli {

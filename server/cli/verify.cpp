@@ -1,8 +1,8 @@
 #include "verify.hpp"
 
 #include "device.hpp"
-#include "files/disk.hpp"
 #include "json_output.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "proving.hpp"
 
 namespace kerncat::cli {

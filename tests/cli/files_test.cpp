@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "files/disk.hpp"
 #include "files/format.hpp"
 #include "files/npy.hpp"
 #include "kerncat/error.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "testbed.hpp"
 
 namespace kerncat::files {

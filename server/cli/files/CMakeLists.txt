@@ -6,7 +6,7 @@ find_package(JPEG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libexif REQUIRED IMPORTED_TARGET libexif)
 
-add_library(kerncat_files STATIC codec.cpp disk.cpp format.cpp jpeg.cpp npy.cpp png.cpp)
+add_library(kerncat_files STATIC codec.cpp format.cpp jpeg.cpp npy.cpp png.cpp)
 kerncat_configure(kerncat_files)
 # HostTensor is a plain struct, so the codecs take its headers and link no Vulkan.
 target_include_directories(kerncat_files PUBLIC .. ${kerncat_SOURCE_DIR}/server/include ${kerncat_SOURCE_DIR}/match/include)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "files/disk.hpp"
 #include "files/npy.hpp"
+#include "kerncat/internal/disk.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat::files {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "kerncat/builtin.hpp"
+#include "kerncat/cache_folder.hpp"
 #include "kerncat/program.hpp"
 #include "kerncat/tensor.hpp"
 
@@ -27,6 +28,9 @@ struct ServerOptions {
   /// Part of a device's name, in any case. Empty takes the best GPU, or else a software driver.
   std::string device;
   Catalog catalog = builtin_catalog();
+
+  /// Where what is worth keeping between processes goes. If it is empty, the server reads and writes no such file.
+  std::filesystem::path cache_folder = default_cache_folder();
 
   /// If set, the server runs under the Khronos validation layer with GPU-assisted bounds checks and sends each warning
   /// and error here. Every buffer is then a `VkBuffer` of its own, so that the layer sees an overrun of its last word.

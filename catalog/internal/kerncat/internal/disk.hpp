@@ -8,8 +8,7 @@
 #include <initializer_list>
 #include <span>
 #include <string>
-
-#include "kerncat/query.hpp"
+#include <vector>
 
 namespace kerncat::files {
 
@@ -17,14 +16,18 @@ namespace kerncat::files {
 using StartCheck = std::function<void(std::span<const std::byte>)>;
 
 /// All of a file or a pipe. Throws if it is longer than `limit` bytes.
-[[nodiscard]] Bytes read_bytes(const std::filesystem::path& path, std::size_t limit, const StartCheck& check = {});
+[[nodiscard]] std::vector<std::byte> read_bytes(const std::filesystem::path& path, std::size_t limit,
+                                                const StartCheck& check = {});
 [[nodiscard]] std::string read_text(const std::filesystem::path& path, std::size_t limit);
 
 /// Up to the first 64 KiB of a file.
-[[nodiscard]] Bytes read_start(const std::filesystem::path& path);
+[[nodiscard]] std::vector<std::byte> read_start(const std::filesystem::path& path);
 
 /// Throws if `path` is a folder, or lies in one that does not exist.
 void check_destination(const std::filesystem::path& path);
+
+/// Makes `folder`, and those above it that are missing. Throws if it cannot.
+void make_folder(const std::filesystem::path& folder);
 
 /// A file that is written beside `path` and then renamed onto it, so that `path` holds either what it did or all of
 /// the new bytes. A symbolic link is followed, and a file that is replaced keeps its permissions.

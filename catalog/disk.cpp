@@ -1,17 +1,20 @@
-#include "files/disk.hpp"
+#include "kerncat/internal/disk.hpp"
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <system_error>
 
+#include "kerncat/cache_folder.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat::files {
 namespace {
 
 namespace fs = std::filesystem;
+using Bytes = std::vector<std::byte>;
 
 constexpr std::size_t chunk_size = std::size_t{1} << 16;
 
@@ -76,6 +79,12 @@ void check_destination(const fs::path& path) {
   }
 }
 
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) cannot("make", folder, error.message());
+}
+
 Replacement::Replacement(fs::path path) : path_(std::move(path)) {
   check_destination(path_);
   std::error_code error;
@@ -131,3 +140,14 @@ void write_bytes(const fs::path& path, std::initializer_list<std::span<const std
 }
 
 }  // namespace kerncat::files
+
+std::filesystem::path kerncat::default_cache_folder() {
+  constexpr std::pair<const char*, const char*> places[] = {
+      {"XDG_CACHE_HOME", "kerncat"}, {"LOCALAPPDATA", "kerncat"}, {"HOME", ".cache/kerncat"}};
+  for (const auto& [variable, below] : places) {
+    const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): only read.
+    // A relative path would put a cache in every folder that the program is run from.
+    if (value != nullptr && std::filesystem::path(value).is_absolute()) return std::filesystem::path(value) / below;
+  }
+  return {};
+}

@@ -119,7 +119,7 @@ void select_entry_point(Compiler& compiler, const Module& module, const std::str
   compiler.set_entry_point(entry_point, spv::ExecutionModelGLCompute);
 }
 
-/// In the order of `texel_formats`.
+/// In the order of `texel_formats`, whose last entries SPIR-V has no name for.
 constexpr auto image_formats = std::to_array({
     spv::ImageFormatR8,       spv::ImageFormatRg8,     spv::ImageFormatRgba8,   spv::ImageFormatRgba8Snorm,
     spv::ImageFormatR16,      spv::ImageFormatRg16,    spv::ImageFormatRgba16,  spv::ImageFormatR16f,
@@ -127,7 +127,7 @@ constexpr auto image_formats = std::to_array({
     spv::ImageFormatRgba32f,  spv::ImageFormatR8ui,    spv::ImageFormatRgba8ui, spv::ImageFormatR16ui,
     spv::ImageFormatRgba16ui, spv::ImageFormatR32ui,   spv::ImageFormatR32i,    spv::ImageFormatRgba32i,
 });
-static_assert(image_formats.size() == texel_formats.size());
+static_assert(texel_formats[image_formats.size()].name == "bgra8");
 
 /// Returns whether kerncat can make such an image.
 bool describe_image(const Compiler& compiler, const SPIRType::ImageType& image, ShaderResource& resource) {

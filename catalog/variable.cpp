@@ -7,6 +7,15 @@ namespace kerncat {
 
 using Property = Variable::Property;
 
+namespace {
+
+/// As shaders/include/kerncat/texels.glsl reads it.
+std::int64_t code_of(const TexelFormat& format) {
+  return format.channels + 16 * static_cast<std::int64_t>(format.dtype) + (format.is_srgb() ? 256 : 0);
+}
+
+}  // namespace
+
 std::optional<Axis> axis_named(std::string_view letter) {
   for (const Axis axis : all_axes) {
     if (letter.size() == 1 && letter[0] == letter_of(axis)) return axis;
@@ -25,7 +34,8 @@ std::optional<Variable> operand_variable(std::size_t operand, std::string_view p
                                     Entry{"lanes", Property::lanes},
                                     Entry{"row_alignment", Property::row_alignment},
                                     Entry{"element_alignment", Property::element_alignment},
-                                    Entry{"present", Property::present}};
+                                    Entry{"present", Property::present},
+                                    Entry{"texel", Property::texel}};
   for (const auto& [prefix, which] : per_axis) {
     if (!property.starts_with(prefix)) continue;
     if (const std::optional<Axis> axis = axis_named(property.substr(prefix.size()))) {
@@ -51,6 +61,7 @@ std::int64_t property_of(const View& view, const Variable& variable) {
     case Property::row_alignment: return view.row_alignment();
     case Property::element_alignment: return view.element_alignment();
     case Property::present: return 1;
+    case Property::texel: return view.is_image() ? code_of(*view.image_format) : 0;
     default: return 0;
   }
 }

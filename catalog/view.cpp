@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "image_view.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
 
@@ -83,7 +84,9 @@ View View::dense(DType dtype, Layout layout, std::initializer_list<std::int64_t>
 }
 
 View View::parse(std::string_view text) {
-  const auto malformed = [&] { refuse("'{}' is not DTYPE:LAYOUT:SHAPE, such as u8:hwc:1080x1920x3", text); };
+  const auto malformed = [&] {
+    refuse("'{}' is not DTYPE:LAYOUT:SHAPE, such as u8:hwc:1080x1920x3, or image:FORMAT:[LAYERSx]HEIGHTxWIDTH", text);
+  };
   const std::size_t first = text.find(':');
   const std::size_t last = text.rfind(':');
   if (first == last) malformed();
@@ -93,10 +96,19 @@ View View::parse(std::string_view text) {
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), shape.emplace_back());
     if (error != std::errc{} || end != digits.data() + digits.size()) malformed();
   }
-  return dense(parse_dtype(text.substr(0, first)), Layout::parse(text.substr(first + 1, last - first - 1)), shape);
+  const std::string_view head = text.substr(0, first);
+  const std::string_view middle = text.substr(first + 1, last - first - 1);
+  if (head != "image") return dense(parse_dtype(head), Layout::parse(middle), shape);
+  if (shape.size() == 2) shape.insert(shape.begin(), 1);
+  if (shape.size() != 3) malformed();
+  return of_image(middle, shape[2], shape[1], shape[0]);
 }
 
 std::string View::text() const {
+  if (is_image() && extent(Axis::c) == image_format->channels && extent(Axis::z) == 1) {
+    const std::string layers = extent(Axis::n) > 1 ? fmt::format("{}x", extent(Axis::n)) : "";
+    return fmt::format("image:{}:{}{}x{}", image_format->name, layers, extent(Axis::y), extent(Axis::x));
+  }
   return fmt::format("{}:{}:{}", name_of(dtype), layout.name(), fmt::join(shape(), "x"));
 }
 
@@ -197,6 +209,7 @@ View View::transposed(Axis a, Axis b) const {
 }
 
 View View::unpacked() const {
+  if (is_image() && image_format->is_srgb()) return widened();
   if (dtype != DType::u32) return *this;
   View result = *this;
   result.dtype = DType::u8;
@@ -222,6 +235,7 @@ void View::validate(std::string_view name) const {
     reach = within_limit(checked_add(std::abs(reach), std::abs(span)), name);
   }
   if (bytes().begin < 0) refuse("{}: the view starts {} bytes before its buffer", name, -bytes().begin);
+  if (is_image()) check_image_view(*this, name);
   if (dtype == DType::u32 && layout.block() > 1) refuse("{}: packed RGBA8 cannot have a channel block", name);
   const std::int64_t channels = unpacked().extent(Axis::c);
   check_extent(name, Axis::c, channels);

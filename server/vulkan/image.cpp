@@ -28,6 +28,11 @@ constexpr auto formats = std::to_array({
     VK_FORMAT_R32_UINT,
     VK_FORMAT_R32_SINT,
     VK_FORMAT_R32G32B32A32_SINT,
+    VK_FORMAT_B8G8R8A8_UNORM,
+    VK_FORMAT_R8_SRGB,
+    VK_FORMAT_R8G8_SRGB,
+    VK_FORMAT_R8G8B8A8_SRGB,
+    VK_FORMAT_B8G8R8A8_SRGB,
 });
 static_assert(formats.size() == texel_formats.size());
 

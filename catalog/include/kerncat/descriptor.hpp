@@ -46,6 +46,9 @@ struct Descriptor {
   /// Kernels that run after this one on the same operands. Each is this descriptor with another module and launch.
   std::vector<std::shared_ptr<const Descriptor>> then;
 
+  /// The same with the module that is built for image operands, if it has one.
+  std::shared_ptr<const Descriptor> for_images;
+
   /// The descriptor as its manifest states it, with templates applied.
   [[nodiscard]] std::string json() const;
 };

@@ -14,11 +14,15 @@ struct TexelFormat {
   /// What a shader reads: normalized integers are reals to it.
   enum class Kind : std::uint8_t { real, unsigned_integer, signed_integer };
 
-  std::string_view name;  ///< As GLSL's layout qualifiers spell it.
+  std::string_view name;  ///< As GLSL's layout qualifiers spell it, where they have it.
   DType dtype = DType::u8;
   int channels = 4;
   Kind kind = Kind::real;
 
+  /// For an sRGB format, the plain one with the same bits. Few devices store to sRGB, so kernels store through that.
+  std::string_view plain;
+
+  [[nodiscard]] bool is_srgb() const { return !plain.empty(); }
   [[nodiscard]] int size() const { return channels * size_of(dtype); }
 };
 
@@ -43,7 +47,23 @@ inline constexpr auto texel_formats = std::to_array<TexelFormat>({
     {"r32ui", DType::s32, 1, TexelFormat::Kind::unsigned_integer},
     {"r32i", DType::s32, 1, TexelFormat::Kind::signed_integer},
     {"rgba32i", DType::s32, 4, TexelFormat::Kind::signed_integer},
+    {"bgra8", DType::u8, 4},
+    {"r8_srgb", DType::u8, 1, TexelFormat::Kind::real, "r8"},
+    {"rg8_srgb", DType::u8, 2, TexelFormat::Kind::real, "rg8"},
+    {"rgba8_srgb", DType::u8, 4, TexelFormat::Kind::real, "rgba8"},
+    {"bgra8_srgb", DType::u8, 4, TexelFormat::Kind::real, "bgra8"},
 });
+
+/// The entry of `texel_formats` with that name. Throws if there is none.
+[[nodiscard]] const TexelFormat& texel_format(std::string_view name);
+
+/// The texels from column `x`, row `y` and layer `layer` on.
+struct TexelBox {
+  std::int64_t x = 0, y = 0, layer = 0;
+  std::int64_t width = 1, height = 1, layers = 1;
+
+  bool operator==(const TexelBox&) const = default;
+};
 
 /// An image has the axes w and h. A layered one has n too, and a volume has d.
 enum class ImageType : std::uint8_t { flat, layered, volume };

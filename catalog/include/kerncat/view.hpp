@@ -8,12 +8,21 @@
 #include <vector>
 
 #include "kerncat/dtype.hpp"
+#include "kerncat/image.hpp"
 #include "kerncat/layout.hpp"
 
 namespace kerncat {
 
 /// The longest that an axis can be.
 inline constexpr std::int64_t max_extent = std::int64_t{1} << 30;
+
+/// An image has no addresses, so a view of one counts in made-up ones, which kernels turn back into coordinates: a
+/// row's texels lie gapless, with red first, and its rows and layers lie this many bytes apart.
+inline constexpr std::int64_t image_row_stride = std::int64_t{1} << 24;
+inline constexpr std::int64_t image_layer_stride = std::int64_t{1} << 44;
+
+/// The most columns, rows or layers that a view of an image can have. Devices allow fewer.
+inline constexpr std::int64_t max_image_side = std::int64_t{1} << 17;
 
 struct Dimension {
   std::int64_t min = 0;  ///< The coordinate of the first element, so that a tile keeps its image's coordinates.
@@ -32,7 +41,7 @@ struct ByteRange {
   bool operator==(const ByteRange&) const = default;
 };
 
-/// Where an array's elements lie in a buffer: at `offset + Σ (coordinate − min) · stride`.
+/// Where an array's elements lie in a buffer or an image: at `offset + Σ (coordinate − min) · stride`.
 /// Crops, flips, transposes and padded rows are all views. A view is a plain value and owns no memory.
 struct View {
   DType dtype = DType::f32;
@@ -41,6 +50,7 @@ struct View {
   std::int64_t offset = 0;  ///< Bytes from the start of the buffer to the element at every axis's `min`.
   bool straight_alpha = false;  ///< The last of two or four channels is alpha, and colour is not premultiplied.
   double full_scale = 0;        ///< The value of white, where it is not the dtype's own; see `white()`.
+  const TexelFormat* image_format = nullptr;  ///< Set for a view of a Vulkan image, rather than of a buffer.
 
   /// A gapless array. `shape` follows the layout's order, and counts channels rather than their blocks.
   [[nodiscard]] static View dense(DType dtype, Layout layout, std::span<const std::int64_t> shape);
@@ -49,10 +59,17 @@ struct View {
   /// A gapless array. The layout gains any axis that is longer than 1.
   [[nodiscard]] static View with_extents(DType dtype, Layout layout, const Extents& extents);
 
-  /// Reads the form that `text()` writes, "u8:hwc:1080x1920x3", as a gapless array.
+  /// The whole of a 2D image, as hwc, or as nhwc with several layers. `format` names one of `texel_formats` that is
+  /// UNORM, SFLOAT or SRGB.
+  [[nodiscard]] static View of_image(std::string_view format, std::int64_t width, std::int64_t height,
+                                     std::int64_t layers = 1);
+
+  /// Reads the forms that `text()` writes: "u8:hwc:1080x1920x3" as a gapless array, and "image:rgba8:1080x1920" or
+  /// "image:rgba8:6x1080x1920" as a whole image.
   [[nodiscard]] static View parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
+  [[nodiscard]] bool is_image() const { return image_format != nullptr; }
   [[nodiscard]] std::int64_t extent(Axis axis) const { return dims[axis].extent; }
   [[nodiscard]] std::int64_t stride(Axis axis) const { return dims[axis].stride; }
   [[nodiscard]] Extents extents() const;
@@ -65,6 +82,9 @@ struct View {
 
   /// From the first byte that the view reaches to the last, the padding lanes of a channel block included.
   [[nodiscard]] ByteRange bytes() const;
+
+  /// For a view of an image: the smallest box that holds it.
+  [[nodiscard]] TexelBox texels() const;
 
   /// Whether the elements lie gapless in the layout's order.
   [[nodiscard]] bool is_dense() const;
@@ -84,8 +104,12 @@ struct View {
   [[nodiscard]] View flipped(Axis axis) const;
   [[nodiscard]] View transposed(Axis a, Axis b) const;
 
-  /// Packed RGBA8 as four u8 channels for each element; any other view unchanged.
+  /// Packed RGBA8 as four u8 channels for each element, and an sRGB image `widened`, since its values are linear light,
+  /// which no byte holds. Any other view unchanged.
   [[nodiscard]] View unpacked() const;
+
+  /// A view of an image as kernels see it: the same texels and values, with every element an f32.
+  [[nodiscard]] View widened() const;
 
   /// Throws unless the extents are in range and every offset is neither negative nor past 2⁶² bytes.
   /// The other members assume a view that passes. `name` starts the message.

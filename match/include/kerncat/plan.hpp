@@ -23,7 +23,12 @@ struct Binding {
   bool may_alias_output = false;
 
   /// Set if the kernel sees the operand as an image. One that lies in a buffer is copied into the image before the
-  /// plan's first kernel if it is read, and out of it after the last if it is written.
+  /// plan's first kernel if it is read, and out of it after the last if it is written. One that is in `no_buffer` is
+  /// the plan's own.
+  ///
+  /// One whose view `is_image()` is the launch's argument `operand.buffer` itself. Nothing is copied, and no relocation
+  /// names it. Its slot takes a 2D array view of the whole image in this format: a sampled image if it is read, and a
+  /// storage image, in the plain format where the image is sRGB, if it is written. `operand.view` is `widened()`.
   std::optional<ImageForm> image;
 
   /// For an output that the kernel updates in place: the binding whose elements it must hold beforehand.

@@ -43,6 +43,7 @@ struct Variable {
     row_alignment,
     element_alignment,
     present,
+    texel,
     // Of the device.
     subgroup_size,
     max_invocations,

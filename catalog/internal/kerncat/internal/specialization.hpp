@@ -127,6 +127,9 @@ struct Specialization {
   BlockRule push_constants, parameter_block;
   std::vector<SlotRule> slots;
 
+  /// The operands that may be Vulkan images, in the order of their bindings in the module that is built for that.
+  std::vector<std::size_t> image_operands;
+
   /// Greater is more specific: exact extents and parameters, then other conditions, then dtypes left out.
   std::tuple<std::size_t, std::size_t, std::size_t> specificity;
 

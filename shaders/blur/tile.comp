@@ -59,7 +59,7 @@ Address address_of(Column column, int y) {
   return advance(column.image, y, src_row_stride()) + column.first * int64_t(SRC_SIZE);
 }
 
-uvec4 load_quad(Address address) { return load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT); }
+uvec4 load_quad(Address address) { return load_source(address, 4 * SRC_SIZE, SRC_ALIGNMENT); }
 
 // ROWS rows from `top`: as packets inside the image, and element by element at its edges.
 void load_rows(Column column, int top, out uvec4 packets[ROWS]) {

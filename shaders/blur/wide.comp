@@ -23,13 +23,13 @@ void load_columns(Quad quad, int x, int count, inout vec4 window[WINDOW]) {
   if (quad.left >= 4 && x >= 0 && x + count <= src.width) {
     Address address = quad.address + x * src.stride_x;
     [[unroll]] for (int j = 0; j < count; ++j, address += src.stride_x) {
-      packets[j] = load_packet(address, 4 * SRC_SIZE, SRC_ALIGNMENT);
+      packets[j] = load_source(address, 4 * SRC_SIZE, SRC_ALIGNMENT);
     }
   } else {
     int columns[STEP];
     [[unroll]] for (int j = 0; j < count; ++j) columns[j] = inside(x + j, src.width);
     [[unroll]] for (int j = 0; j < count; ++j) {
-      packets[j] = load_packet_tail(quad.address + columns[j] * src.stride_x, SRC_SIZE, SRC_ALIGNMENT, 4, quad.left);
+      packets[j] = load_source_tail(quad.address + columns[j] * src.stride_x, 4, quad.left);
     }
   }
   [[unroll]] for (int i = 0; i < 4 * count; ++i) {

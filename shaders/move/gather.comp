@@ -44,7 +44,7 @@ void main() {
       int source_row = source_of(below(run, min(r + b, rows - 1) * ROW_STEP).row).y;
       [[unroll]] for (int i = 0; i < PACKETS; ++i) {
         Address address = advance(sources[i], source_row, src_row_stride());
-        packets[b * PACKETS + i] = load_packet(address, GROUP * SRC_SIZE, SRC_ALIGNMENT);
+        packets[b * PACKETS + i] = load_source(address, GROUP * SRC_SIZE, SRC_ALIGNMENT);
       }
     }
     [[unroll]] for (int j = 0; j < BATCH * PLANES; ++j) {

@@ -19,12 +19,12 @@ void main() {
   uvec4 packets[PLANES];
   if (left >= RUN * PLANES) {
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
-      packets[p] = load_packet(source + p * RUN * SRC_SIZE, RUN * SRC_SIZE, SRC_ALIGNMENT);
+      packets[p] = load_source(source + p * RUN * SRC_SIZE, RUN * SRC_SIZE, SRC_ALIGNMENT);
     }
   } else {
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
       int start = min(p * RUN, left - 1);
-      packets[p] = load_packet_tail(source + start * SRC_SIZE, SRC_SIZE, SRC_ALIGNMENT, RUN, left - start);
+      packets[p] = load_source_tail(source + start * SRC_SIZE, RUN, left - start);
     }
   }
 

@@ -15,11 +15,11 @@ void main() {
   uvec4 packets[RUN];
   if (quad.left >= 4) {
     [[unroll]] for (int j = 0; j < RUN; ++j) {
-      packets[j] = load_packet(column_of(quad, j), 4 * SRC_SIZE, SRC_ALIGNMENT);
+      packets[j] = load_source(column_of(quad, j), 4 * SRC_SIZE, SRC_ALIGNMENT);
     }
   } else {
     [[unroll]] for (int j = 0; j < RUN; ++j) {
-      packets[j] = load_packet_tail(column_of(quad, j), SRC_SIZE, SRC_ALIGNMENT, 4, quad.left);
+      packets[j] = load_source_tail(column_of(quad, j), 4, quad.left);
     }
   }
   [[unroll]] for (int e = 0; e < 4; ++e) {

@@ -28,7 +28,7 @@ void main() {
     from.c = 4 * source_channel(row.c + i % DST_LANES);
     from.y = min(top + i / BLOCKS, src.height - 1);
     from.x = min((x >> 1) + i % BLOCKS / DST_LANES, src.width - 1);
-    blocks[i] = load_packet(src_address(from), 4 * SRC_SIZE, SRC_ALIGNMENT);
+    blocks[i] = load_source(src_address(from), 4 * SRC_SIZE, SRC_ALIGNMENT);
   }
 
   [[unroll]] for (int y = 0; y < 2 * ROWS; ++y) {

@@ -37,10 +37,10 @@ void sum_down(Turn turn, Address address, int left, inout Number sums[OPEN]) {
       rows[j] = advance(address, int(min(uint(turn.first_row + row + j), uint(src.height - 1))), src_row_stride());
     }
     if (left >= PACKET) {
-      [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_packet(rows[j], PACKET * SRC_SIZE, SRC_ALIGNMENT);
+      [[unroll]] for (int j = 0; j < STEP_Y; ++j) packets[j] = load_source(rows[j], PACKET * SRC_SIZE, SRC_ALIGNMENT);
     } else {
       [[unroll]] for (int j = 0; j < STEP_Y; ++j) {
-        packets[j] = load_packet_tail(rows[j], SRC_SIZE, SRC_ALIGNMENT, PACKET, left);
+        packets[j] = load_source_tail(rows[j], PACKET, left);
       }
     }
 

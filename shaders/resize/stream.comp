@@ -41,7 +41,7 @@ void load_packed(Address row, int x, out Number values[LOADED]) {
   int alignment = min(SRC_ALIGNMENT, PIXEL_BYTES & -PIXEL_BYTES), group = max(PACKED, 1);
   uvec4 packet;
   [[unroll]] for (int k = 0; k < STEP_X; ++k) {
-    if (k % group == 0) packet = load_packet(advance(row, x, PIXEL_BYTES) + k * PIXEL_BYTES, bytes, alignment);
+    if (k % group == 0) packet = load_source(advance(row, x, PIXEL_BYTES) + k * PIXEL_BYTES, bytes, alignment);
     [[unroll]] for (int c = 0; c < CHANNELS; ++c) {
       values[k * CHANNELS + c] = weighted_number_of(packet, k % group * SRC_LANES + channel_of(c));
     }

@@ -69,7 +69,7 @@ void filter_row(Address image, int y, int window_row) {
       [[unroll]] for (int k = 0; k < TAPS_X / PACKED; ++k) {
         const int BYTES = GROUP * SRC_SIZE;
         int alignment = min(SRC_ALIGNMENT, BYTES & -BYTES);
-        packets[k] = load_packet(first + k * PACKED * pixel_stride(), PACKED * BYTES, alignment);
+        packets[k] = load_source(first + k * PACKED * pixel_stride(), PACKED * BYTES, alignment);
       }
       [[unroll]] for (int e = 0; e < GROUP; ++e) {
         Number sum = 0u;

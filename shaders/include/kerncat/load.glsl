@@ -22,7 +22,14 @@ int src_row_stride() { return int(src.stride_y); }
 
 Address src_address(Position at) { return src_base + offset_of(src, SRC_BLOCK, SRC_SIZE, at); }
 
+// Kernels read the source through these three alone, since it may be an image. They are as in memory.glsl.
 uint load_bits(Address address) { return load_element(address, SRC_SIZE, SRC_ALIGNMENT); }
+
+uvec4 load_source(Address address, int bytes, int alignment) { return load_packet(address, bytes, alignment); }
+
+uvec4 load_source_tail(Address address, int count, int left) {
+  return load_packet_tail(address, SRC_SIZE, SRC_ALIGNMENT, count, left);
+}
 
 // Element `i` of a packet of source elements.
 float value_of(uvec4 packet, int i) {

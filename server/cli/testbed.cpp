@@ -101,6 +101,7 @@ void Testbed::warm_up(const Prepared& prepared) {
 
 Microseconds Testbed::device_time(const Prepared& prepared, Microseconds round) {
   const Microseconds estimate(server_->time(prepared, inputs_, output_));
+  if (estimate > 20 * round) return time_round(prepared, round, estimate);
   return median_of_seven([&] { return time_round(prepared, round, estimate); });
 }
 

@@ -21,6 +21,10 @@ class Testbed {
 
   Testbed(Server& server, const Program& program);
 
+  /// Only for timing, on whatever these tensors hold.
+  Testbed(Server& server, std::vector<Tensor> inputs, Tensor output)
+      : server_(&server), inputs_(std::move(inputs)), output_(std::move(output)) {}
+
   [[nodiscard]] const std::vector<HostTensor>& inputs() const { return host_inputs_; }
 
   /// The random values that the output holds before `run`.
@@ -30,7 +34,8 @@ class Testbed {
   /// belongs after any compiling or checking.
   void warm_up(const Prepared& prepared);
 
-  /// The device's time for one launch: the median of seven rounds of about `round` each.
+  /// The device's time for one launch: the median of seven rounds of about `round` each. A launch as long
+  /// as twenty rounds is timed once.
   [[nodiscard]] Microseconds device_time(const Prepared& prepared, Microseconds round = std::chrono::milliseconds(20));
 
   /// The host's time to launch once and wait: the median of seven.

@@ -3,7 +3,13 @@ set(KERNCAT_NPP_ROOT "" CACHE PATH "A folder with NPP's headers and static libra
 add_executable(yardstick yardstick.cpp)
 target_link_libraries(yardstick PRIVATE kerncat_cli kerncat_reference)
 kerncat_configure(yardstick)
-add_custom_target(benchmarks DEPENDS yardstick)
+
+add_executable(breadth breadth.cpp workloads.cpp)
+target_link_libraries(breadth PRIVATE kerncat_cli kerncat_reference)
+kerncat_configure(breadth)
+add_test(NAME breadth-plans COMMAND breadth --list)
+
+add_custom_target(benchmarks DEPENDS yardstick breadth)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME yardstick-report COMMAND Python3::Interpreter -B -m unittest test_yardstick

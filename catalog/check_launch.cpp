@@ -39,7 +39,7 @@ bool fills(const Scalar& stated, const Scalar& declared) {
   return stated.offset == declared.offset && stated.size == declared.size && same_kind;
 }
 
-std::string in_words(const Scalar& scalar) {
+std::string scalar_in_words(const Scalar& scalar) {
   if (scalar.kind == Kind::address) return fmt::format("an address ({})", scalar.name);
   return fmt::format("a {}-bit {} ({})", 8 * scalar.size, scalar.kind == Kind::real ? "float" : "integer", scalar.name);
 }
@@ -57,12 +57,14 @@ void check_block(const BlockRule& block, BlockLayout layout, const Module& modul
   if (declared == layout.scalars.end()) {
     if (!states_more || (layout.open_from && stated->offset >= *layout.open_from)) return;
   } else if (states_more && stated->offset == declared->offset) {
-    node.refuse("at offset {} the descriptor has {}, but {} has {}", stated->offset, in_words(*stated), module.name,
-                in_words(*declared));
+    node.refuse("at offset {} the descriptor has {}, but {} has {}", stated->offset, scalar_in_words(*stated),
+                module.name, scalar_in_words(*declared));
   } else if (!states_more || declared->offset < stated->offset) {
-    node.refuse("at offset {} {} has {}, which no field fills", declared->offset, module.name, in_words(*declared));
+    node.refuse("at offset {} {} has {}, which no field fills", declared->offset, module.name,
+                scalar_in_words(*declared));
   }
-  node.refuse("at offset {} the descriptor has {}, but {} has nothing", stated->offset, in_words(*stated), module.name);
+  node.refuse("at offset {} the descriptor has {}, but {} has nothing", stated->offset, scalar_in_words(*stated),
+              module.name);
 }
 
 /// For expressions that use nothing but literals and other such lets.

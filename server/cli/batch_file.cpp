@@ -11,7 +11,7 @@ namespace {
 
 void write_text(files::Replacement& file, std::string_view text) { file.write(std::as_bytes(std::span(text))); }
 
-std::string text_of(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+std::string line_of(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 Json json_of(const Row& row) {
   Json json{{"file", row.file.generic_string()}};
@@ -54,8 +54,8 @@ void BatchFile::write(std::size_t row, std::span<const std::byte> bytes) {
 }
 
 void BatchFile::commit(const std::string& folder, std::span<const Row> rows) {
-  write_text(order_, fmt::format(R"({{"format": 1, "folder": {}, "rows": [)", text_of(Json(folder))));
-  for (const Row& row : rows) write_text(order_, (&row == rows.data() ? "\n  " : ",\n  ") + text_of(json_of(row)));
+  write_text(order_, fmt::format(R"({{"format": 1, "folder": {}, "rows": [)", line_of(Json(folder))));
+  for (const Row& row : rows) write_text(order_, (&row == rows.data() ? "\n  " : ",\n  ") + line_of(json_of(row)));
   write_text(order_, "\n]}\n");
   // Both are whole before either is renamed, so that a full disk cannot pair a new batch with an old order.
   order_.close();

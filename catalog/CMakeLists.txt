@@ -1,5 +1,3 @@
-find_package(SPIRV-Tools REQUIRED)
-find_package(spirv_cross_core REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 kerncat_add_library(kerncat_catalog

@@ -1,5 +1,3 @@
-find_program(KERNCAT_GLSLC glslc REQUIRED DOC "The GLSL compiler that builds packs")
-
 # The includes lie at the same place relative to this file in the source tree and where it is installed.
 set(KERNCAT_GLSL_INCLUDE_DIR ${CMAKE_CURRENT_LIST_DIR}/../shaders/include CACHE INTERNAL "")
 
@@ -14,6 +12,7 @@ function(kerncat_add_pack target)
   if(pack_UNPARSED_ARGUMENTS OR NOT pack_DESTINATION)
     message(FATAL_ERROR "kerncat_add_pack(${target}) takes a DESTINATION, and MANIFESTS, SHADERS, FILES and OPTIONS")
   endif()
+  find_program(KERNCAT_GLSLC glslc REQUIRED DOC "The GLSL compiler that builds packs")
   cmake_path(ABSOLUTE_PATH pack_DESTINATION BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(files)
   set(outputs)

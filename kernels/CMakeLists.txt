@@ -5,6 +5,7 @@ set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedPack.cmake)
 add_custom_command(
   OUTPUT embedded_pack.cpp DEPENDS kerncat_core_pack ${paths} ${embed} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${folder} "-DFILES=${files}" -DOUTPUT=embedded_pack.cpp -P ${embed})
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded_pack.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 kerncat_add_library(kerncat_kernels
   builtin.cpp

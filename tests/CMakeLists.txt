@@ -1,5 +1,12 @@
 find_package(doctest REQUIRED)
 
+# CTest reads this first, so that no test sees the cache or the packs of whoever runs it.
+file(CONFIGURE OUTPUT environment.cmake @ONLY CONTENT [[
+set(ENV{XDG_CACHE_HOME} "@CMAKE_CURRENT_BINARY_DIR@/cache")
+unset(ENV{KERNCAT_PACK_PATH})
+]])
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 add_library(kerncat_test_main OBJECT main.cpp)
 target_link_libraries(kerncat_test_main PUBLIC doctest::doctest)
 kerncat_configure(kerncat_test_main)

@@ -21,13 +21,13 @@ function(kerncat_extract_example name page before after)
 endfunction()
 
 kerncat_extract_example(readme README.md "" "")
-kerncat_add_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp kerncat_server "^f16:nchw:1x3x224x224\n$")
+kerncat_add_example(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp kerncat::kerncat "^f16:nchw:1x3x224x224\n$")
 
 kerncat_extract_example(api docs/api.md
   "#include <iostream>\n#include <kerncat/kerncat.hpp>\nusing namespace kerncat;\nint main() {\n" "}\n")
-kerncat_add_example(api ${CMAKE_CURRENT_BINARY_DIR}/api.cpp kerncat_server "dispatch 1: .*\nblur: sigma [^\n]*\n$")
+kerncat_add_example(api ${CMAKE_CURRENT_BINARY_DIR}/api.cpp kerncat::kerncat "dispatch 1: .*\nblur: sigma [^\n]*\n$")
 
-kerncat_add_example(query query.cpp kerncat_kernels "core/blur_pass.tile")
+kerncat_add_example(query query.cpp kerncat::query "core/blur_pass.tile")
 add_test(NAME example-query-links-no-vulkan
          COMMAND ${CMAKE_COMMAND} -DWITH=$<TARGET_FILE:example-readme> -DWITHOUT=$<TARGET_FILE:example-query>
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/links.cmake)

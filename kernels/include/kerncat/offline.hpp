@@ -1,6 +1,6 @@
 #pragma once
 
-// All of kerncat that needs no device: catalogs, queries, matching and planning. Link kerncat_kernels.
+// All of kerncat that needs no device: catalogs, queries, matching and planning. Link kerncat::query.
 
 #include "kerncat/builtin.hpp"
 #include "kerncat/error.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// All of kerncat. Link kerncat_server.
+// All of kerncat. Link kerncat::kerncat.
 
 #include "kerncat/offline.hpp"
 #include "kerncat/server.hpp"

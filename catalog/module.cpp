@@ -1,13 +1,11 @@
 #include "module.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <algorithm>
 #include <cstring>
 #include <set>
 #include <spirv.hpp>
 
+#include "kerncat/internal/checksum.hpp"
 #include "kerncat/internal/fail.hpp"
 
 namespace kerncat {
@@ -123,9 +121,7 @@ struct Declarations {
 
 }  // namespace
 
-std::string hash_text(std::span<const std::byte> bytes) {
-  return fmt::format("xxh3:{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
-}
+std::string hash_text(std::span<const std::byte> bytes) { return fmt::format("xxh3:{:016x}", checksum(bytes)); }
 
 ScannedModule scan_module(std::string name, std::span<const std::byte> bytes) {
   if (bytes.size() % 4 != 0 || bytes.size() < 4 * header_words) {
@@ -134,7 +130,7 @@ ScannedModule scan_module(std::string name, std::span<const std::byte> bytes) {
   Module module{.name = std::move(name), .words = std::vector<std::uint32_t>(bytes.size() / 4)};
   std::memcpy(module.words.data(), bytes.data(), bytes.size());
   if (module.words[0] != spv::MagicNumber) refuse("{} is not SPIR-V: it lacks the magic number", module.name);
-  module.hash = XXH3_64bits(bytes.data(), bytes.size());
+  module.hash = checksum(bytes);
 
   Declarations declarations;
   for (auto rest = std::span(module.words).subspan(header_words); !rest.empty();) {

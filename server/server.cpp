@@ -98,6 +98,7 @@ struct Server::State {
 
 Server::Server(ServerOptions options)
     : state_(new State{vulkan::Launcher({.name = std::move(options.device),
+                                         .cache_folder = options.cache_folder,
                                          .on_validation_message = std::move(options.on_validation_message),
                                          .wrap_functions = std::move(options.wrap_functions)}),
                        std::make_shared<Edition>(std::move(options.catalog))}) {}

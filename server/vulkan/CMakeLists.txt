@@ -6,6 +6,7 @@ add_library(kerncat_vulkan STATIC
   allocation.cpp descriptor_sets.cpp device.cpp executable.cpp features.cpp footprint.cpp functions.cpp hazards.cpp
   heap.cpp image.cpp instance.cpp launcher.cpp memory.cpp physical_device.cpp pipelines.cpp queue.cpp range_set.cpp
   recorder.cpp result.cpp staging.cpp stopwatch.cpp timeline.cpp)
+target_sources(kerncat_vulkan PRIVATE cache_files.cpp pipeline_cache.cpp)
 kerncat_configure(kerncat_vulkan)
 target_include_directories(kerncat_vulkan PUBLIC .. ../include)
 target_include_directories(kerncat_vulkan SYSTEM PUBLIC ${KERNCAT_VULKAN_INCLUDE_DIR})

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,7 +13,8 @@
 namespace kerncat::vulkan {
 
 struct DeviceOptions {
-  std::string name;  ///< Part of the device's name; empty for the best device.
+  std::string name;                    ///< Part of the device's name; empty for the best device.
+  std::filesystem::path cache_folder;  ///< Empty for no pipeline cache.
   MessageSink on_validation_message;
   std::function<void(DeviceFunctions&)> wrap_functions;  ///< May replace entries of the table before its first use.
 };

@@ -45,6 +45,7 @@
   X(vkCreateDescriptorSetLayout)          \
   X(vkCreateImage)                        \
   X(vkCreateImageView)                    \
+  X(vkCreatePipelineCache)                \
   X(vkCreatePipelineLayout)               \
   X(vkCreateQueryPool)                    \
   X(vkCreateSampler)                      \
@@ -58,6 +59,7 @@
   X(vkDestroyImage)                       \
   X(vkDestroyImageView)                   \
   X(vkDestroyPipeline)                    \
+  X(vkDestroyPipelineCache)               \
   X(vkDestroyPipelineLayout)              \
   X(vkDestroyQueryPool)                   \
   X(vkDestroySampler)                     \
@@ -69,12 +71,14 @@
   X(vkGetBufferMemoryRequirements)        \
   X(vkGetDeviceQueue)                     \
   X(vkGetImageMemoryRequirements)         \
+  X(vkGetPipelineCacheData)               \
   X(vkGetPipelineExecutablePropertiesKHR) \
   X(vkGetPipelineExecutableStatisticsKHR) \
   X(vkGetQueryPoolResults)                \
   X(vkGetSemaphoreCounterValue)           \
   X(vkInvalidateMappedMemoryRanges)       \
   X(vkMapMemory)                          \
+  X(vkMergePipelineCaches)                \
   X(vkQueueSubmit)                        \
   X(vkQueueWaitIdle)                      \
   X(vkUpdateDescriptorSets)               \

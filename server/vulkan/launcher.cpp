@@ -20,7 +20,10 @@ void record(Recorder& recorder, const std::shared_ptr<const Executable>& executa
 }  // namespace
 
 Launcher::Launcher(const DeviceOptions& options)
-    : device_(std::make_shared<Device>(options)), pipelines_(*device_), queue_(*device_), memory_(*device_, queue_) {}
+    : device_(std::make_shared<Device>(options)),
+      pipelines_(*device_, options.cache_folder),
+      queue_(*device_),
+      memory_(*device_, queue_) {}
 
 std::shared_ptr<const Executable> Launcher::prepare(std::span<const Plan> plans) {
   Executable executable{.device = device_, .footprint = Footprint(plans)};

@@ -22,21 +22,26 @@ std::string text_of(const VkPipelineExecutableStatisticKHR& statistic) {
 
 }  // namespace
 
-Pipelines::Pipelines(const Device& device)
+Pipelines::Pipelines(const Device& device, const std::filesystem::path& cache_folder)
     : device_(&device),
       without_slots_(std::make_shared<const Layouts>(device, std::span<const Slot>())),
-      cache_(cached_pipelines) {}
+      cache_(cached_pipelines),
+      stored_(device, cache_folder) {}
 
 SharedPipeline Pipelines::get(const Plan& plan) {
   Key key{plan.descriptor->module->hash, plan.descriptor->entry_point, plan.constants};
   for (const Slot& slot : plan.slots) key.slots.emplace_back(slot.set, slot.binding, slot.type);
-  return cache_.find_or_make([&](const Key& other) { return other == key; },
-                             [&] { return std::pair(key, std::make_shared<const Compiled>(compile(plan, 0))); });
+  const auto make = [&] {
+    auto compiled = std::make_shared<const Compiled>(compile(plan, stored_.handle(), 0));
+    stored_.checkpoint();
+    return std::pair(key, std::move(compiled));
+  };
+  return cache_.find_or_make([&](const Key& other) { return other == key; }, make);
 }
 
 std::string Pipelines::statistics(const Plan& plan) const {
   if (!device_->physical().profile.features.contains("pipelineExecutableInfo")) return {};
-  const Compiled compiled = compile(plan, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
+  const Compiled compiled = compile(plan, VK_NULL_HANDLE, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
   const Owned<VkPipeline>& pipeline = compiled.pipeline;
   const DeviceFunctions& vk = device_->vk();
   const VkPipelineInfoKHR whole{.sType = VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, .pipeline = pipeline.get()};
@@ -58,7 +63,7 @@ std::string Pipelines::statistics(const Plan& plan) const {
   return text;
 }
 
-Compiled Pipelines::compile(const Plan& plan, VkPipelineCreateFlags flags) const {
+Compiled Pipelines::compile(const Plan& plan, VkPipelineCache stored, VkPipelineCreateFlags flags) const {
   const DeviceFunctions& vk = device_->vk();
   const Descriptor& descriptor = *plan.descriptor;
   const std::string action = "compile " + descriptor.id;
@@ -87,7 +92,7 @@ Compiled Pipelines::compile(const Plan& plan, VkPipelineCreateFlags flags) const
                                                    .pSpecializationInfo = &constants},
                                          .layout = layouts->pipeline()};
   const auto create = [&](VkDevice device, auto... rest) {
-    return vk.vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, rest...);
+    return vk.vkCreateComputePipelines(device, stored, 1, rest...);
   };
   return {layouts, device_->make(create, vk.vkDestroyPipeline, info, action)};
 }

@@ -9,6 +9,7 @@
 #include "descriptor_sets.hpp"
 #include "device.hpp"
 #include "kerncat/plan.hpp"
+#include "pipeline_cache.hpp"
 #include "recently_used.hpp"
 
 namespace kerncat::vulkan {
@@ -24,7 +25,7 @@ using SharedPipeline = std::shared_ptr<const Compiled>;
 /// Compiles the pipelines that plans need, and remembers them. Safe from many threads.
 class Pipelines {
  public:
-  explicit Pipelines(const Device& device);
+  Pipelines(const Device& device, const std::filesystem::path& cache_folder);
 
   [[nodiscard]] const Device& device() const { return *device_; }
   [[nodiscard]] std::uint32_t push_constant_size() const { return device_->physical().profile.max_push_constants; }
@@ -45,11 +46,12 @@ class Pipelines {
     bool operator==(const Key&) const = default;
   };
 
-  [[nodiscard]] Compiled compile(const Plan& plan, VkPipelineCreateFlags flags) const;
+  [[nodiscard]] Compiled compile(const Plan& plan, VkPipelineCache stored, VkPipelineCreateFlags flags) const;
 
   const Device* device_;
   std::shared_ptr<const Layouts> without_slots_;  ///< Shared by every kernel that reaches memory by address alone.
   RecentlyUsed<Key, SharedPipeline> cache_;
+  PipelineCache stored_;
 };
 
 }  // namespace kerncat::vulkan

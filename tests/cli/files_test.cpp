@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 
-#include <random>
 
 #include "files/format.hpp"
 #include "files/npy.hpp"
 #include "kerncat/error.hpp"
 #include "kerncat/internal/disk.hpp"
+#include "support/temporary_folder.hpp"
 #include "testbed.hpp"
 
 namespace kerncat::files {
@@ -40,13 +40,6 @@ void for_each_codec(auto test) {
   test(npy_file("{'descr': '<u2', 'fortran_order': True, 'shape': (9, 11), }", 198),
        [](const Bytes& file) { return decode_npy(file, {}); });
 }
-
-struct TemporaryFolder {
-  TemporaryFolder() { fs::create_directory(path); }
-  ~TemporaryFolder() { fs::remove_all(path); }
-
-  fs::path path = fs::temp_directory_path() / ("kerncat-" + std::to_string(std::random_device()()));
-};
 
 TEST_CASE("a file cut at any length is an error") {
   for_each_codec([](Bytes file, auto decode) {
@@ -101,7 +94,7 @@ TEST_CASE("a bad .npy header is refused by its cause") {
 }
 
 TEST_CASE("a replaced file keeps its link and its permissions") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const fs::path file = folder.path / "file";
   const fs::path link = folder.path / "link";
   write_bytes(file, {bytes_of("old")});
@@ -115,7 +108,7 @@ TEST_CASE("a replaced file keeps its link and its permissions") {
 }
 
 TEST_CASE("saving refuses a tensor that is not in the file's form") {
-  const TemporaryFolder folder;
+  const test::TemporaryFolder folder;
   const Image planar{cli::random_tensor(View::parse("u8:chw:3x5x7"), 1)};
   CHECK(error_of([&] { save(folder.path / "a.png", planar); }).ends_with("a dense u8:hwc:5x7x3"));
   CHECK(fs::is_empty(folder.path));

@@ -9,8 +9,9 @@ namespace kerncat::test {
 
 /// Options for the device that test_device.hpp describes. Under validation, any message fails the running test case.
 [[nodiscard]] inline ServerOptions server_options(Catalog catalog = builtin_catalog()) {
-  static const bool software = Server({.device = device_name(), .catalog = Catalog()}).profile().type == "software";
-  ServerOptions options{.device = device_name(), .catalog = std::move(catalog)};
+  static const bool software =
+      Server({.device = device_name(), .catalog = Catalog(), .cache_folder = {}}).profile().type == "software";
+  ServerOptions options{.device = device_name(), .catalog = std::move(catalog), .cache_folder = {}};
   if (wants_validation(software)) options.on_validation_message = fail_on_message;
   return options;
 }

@@ -43,6 +43,10 @@ void allow_descriptor_keys(JsonNode node);
 void read_operands(JsonNode node, const std::vector<DType>& dtypes, PackFiles& files, Names& names,
                    Specialization& rules);
 
+/// Reads `image_operands`, if it is there, and gives a descriptor that is otherwise whole its `for_images`.
+void read_image_operands(JsonNode node, PackFiles& files, const Names& names, Specialization& rules,
+                         Descriptor& descriptor);
+
 // What a descriptor hands to its shader. The operands must have been read.
 [[nodiscard]] std::vector<ConstantRule> read_constants(const ExpandedDescriptor& source, const ScannedModule& module,
                                                        Names& names);

@@ -98,10 +98,10 @@ std::span<const std::byte> PackFiles::read(const std::string& path, std::size_t 
   return found->second;
 }
 
-const ScannedModule& PackFiles::module(JsonNode path) {
-  const std::string& name = relative_path(path.text(), path);
+const ScannedModule& PackFiles::module(const std::string& path, JsonNode blamed) {
+  const std::string& name = relative_path(path, blamed);
   ScannedModule& scanned = modules_[name];
-  if (!scanned.module) scanned = path.blame([&] { return scan_module(name, read(name, max_module_bytes)); });
+  if (!scanned.module) scanned = blamed.blame([&] { return scan_module(name, read(name, max_module_bytes)); });
   return scanned;
 }
 
@@ -114,13 +114,12 @@ std::shared_ptr<const std::vector<std::byte>> PackFiles::data(JsonNode path) {
   return shared = std::make_shared<const std::vector<std::byte>>(bytes.begin(), bytes.end());
 }
 
-const ShaderInterface* PackFiles::interface_of(JsonNode module_path, const std::string& entry_point,
-                                               bool scalar_block_layout) {
+const ShaderInterface* PackFiles::interface_of(const Module& code, const std::string& entry_point,
+                                               bool scalar_block_layout, JsonNode blamed) {
   if (check_ == ModuleCheck::none) return nullptr;
-  const Module& code = *module(module_path).module;
   const std::tuple key(code.name, entry_point, scalar_block_layout);
   if (const auto known = interfaces_.find(key); known != interfaces_.end()) return &known->second;
-  ShaderInterface shader = module_path.blame([&] { return reflect(code, entry_point, scalar_block_layout); });
+  ShaderInterface shader = blamed.blame([&] { return reflect(code, entry_point, scalar_block_layout); });
   return &interfaces_.emplace(key, std::move(shader)).first->second;
 }
 

@@ -33,12 +33,13 @@ class PackFiles {
   /// Valid until the next call. Throws if the file has more than `limit` bytes.
   [[nodiscard]] std::span<const std::byte> read(const std::string& path, std::size_t limit);
 
-  [[nodiscard]] const ScannedModule& module(JsonNode path);
+  [[nodiscard]] const ScannedModule& module(JsonNode path) { return module(path.text(), path); }
+  [[nodiscard]] const ScannedModule& module(const std::string& path, JsonNode blamed);
   [[nodiscard]] std::shared_ptr<const std::vector<std::byte>> data(JsonNode path);
 
   /// Null if the pack is loaded without checks.
-  [[nodiscard]] const ShaderInterface* interface_of(JsonNode module_path, const std::string& entry_point,
-                                                    bool scalar_block_layout);
+  [[nodiscard]] const ShaderInterface* interface_of(const Module& code, const std::string& entry_point,
+                                                    bool scalar_block_layout, JsonNode blamed);
 
  private:
   std::string label_;

@@ -175,7 +175,7 @@ const ShaderInterface* read_module(JsonNode node, PackFiles& files, Descriptor& 
   rules.features = descriptor.module->features;
   for (const JsonNode feature : node.elements_of("features")) rules.features.push_back(feature.identifier());
   const bool scalar_layout = std::ranges::count(rules.features, "scalarBlockLayout") != 0;
-  return files.interface_of(node.at("module"), descriptor.entry_point, scalar_layout);
+  return files.interface_of(*descriptor.module, descriptor.entry_point, scalar_layout, node.at("module"));
 }
 
 /// Reads and checks each thing that the shader is handed, whatever is wrong with the others.
@@ -209,7 +209,7 @@ void allow_descriptor_keys(JsonNode node) {
                    "accumulation_dtype", "unpacks", "inputs", "outputs", "extras", "symbols", "reductions",
                    "static_parameters", "fuses", "let", "tunable", "requires", "features", "shared_memory",
                    "threadgroup", "grid", "passes", "scratch", "constants", "push_constants", "parameter_block",
-                   "bindings", "tables", "intermediates", "then"});
+                   "bindings", "tables", "intermediates", "image_operands", "then"});
   // clang-format on
 }
 
@@ -238,6 +238,7 @@ std::optional<Descriptor> read_descriptor(const ExpandedDescriptor& source, Pack
   });
   if (!has_operands) return std::nullopt;
   read_shader_inputs(node, descriptor, shader, names, *rules, problems);
+  if (descriptor.module) problems.attempt([&] { read_image_operands(node, files, names, *rules, descriptor); });
   measure_specificity(descriptor, *rules);
   rules->json = source.text;
   return descriptor;

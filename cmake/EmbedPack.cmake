@@ -4,12 +4,20 @@ set(entries "")
 foreach(file IN LISTS FILES)
   string(MAKE_C_IDENTIFIER ${file} name)
   file(READ ${FOLDER}/${file} hex HEX)
-  string(REGEX REPLACE "(................................)" "\\1\n" hex ${hex})
-  string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes ${hex})
-  string(APPEND arrays "constexpr unsigned char ${name}[] = {\n${bytes}};\n")
-  string(APPEND entries "      {\"${file}\", std::as_bytes(std::span(${name}))},\n")
+  file(SIZE ${FOLDER}/${file} size)
+  # Little-endian words, of which a compiler takes a megabyte far faster than it does bytes.
+  string(REGEX MATCHALL "................" words "${hex}00000000000000")
+  list(TRANSFORM words REPLACE "(..)(..)(..)(..)(..)(..)(..)(..)" "0x\\8\\7\\6\\5\\4\\3\\2\\1")
+  list(JOIN words ",\n" words)
+  string(APPEND arrays "constexpr std::uint64_t ${name}[] = {\n${words}};\n")
+  string(APPEND entries "      {\"${file}\", std::as_bytes(std::span(${name})).first(${size})},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"kerncat/builtin.hpp\"
+file(WRITE ${OUTPUT} "#include <bit>
+#include <cstdint>
+
+#include \"kerncat/builtin.hpp\"
+
+static_assert(std::endian::native == std::endian::little);
 
 namespace kerncat {
 namespace {

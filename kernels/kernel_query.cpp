@@ -89,9 +89,19 @@ bool describe(Query& query, const Foreign& foreign) {
   return false;
 }
 
+/// Whether U and V are the red and green of the same texels.
+bool shares_texels(const std::array<Operand, 2>& chroma) {
+  const View& u = chroma[0].view;
+  const View& v = chroma[1].view;
+  const auto step_alike = [&](Axis axis) { return axis == Axis::c || u.stride(axis) == v.stride(axis); };
+  return u.is_image() && chroma[0].buffer == chroma[1].buffer && std::ranges::all_of(all_axes, step_alike) &&
+         u.image_format->channels > 1 && u.offset % u.image_format->size() == 0 &&
+         v.offset == u.offset + size_of(u.dtype);
+}
+
 /// Makes a copy's rows as long as they can be, by joining axes that follow on from them in both views.
 void join_rows(View& src, View& dst, const PostOpChain& chain) {
-  if (src.lanes() == 0 || dst.lanes() == 0) return;
+  if (src.lanes() == 0 || dst.lanes() == 0 || src.is_image() || dst.is_image()) return;
   const bool are_alike = src.lanes() == dst.lanes() && src.layout.block() == dst.layout.block();
   if (!are_alike && dst.lanes() > 1) return;  // The kernel for that shares its work between rows.
   for (const Axis axis : {Axis::y, Axis::z, Axis::c, Axis::n}) {
@@ -130,7 +140,7 @@ Query query_of(const Kernel& kernel, Operand src, Operand dst) {
   query.outputs.front().name = "dst";
   if (const auto& decoding = kernel.decoding) {
     query.extras = {decoding->chroma[0], decoding->chroma[1], decoding->colour_matrix};
-    query.facts["yuv"] = std::int64_t{decoding->interpolates ? 2 : 1};
+    query.facts["yuv"] = std::int64_t{(decoding->interpolates ? 2 : 1) + (shares_texels(decoding->chroma) ? 4 : 0)};
     query.fused.emplace_back("yuv");
   }
   const bool keeps_range = std::visit([&](const auto& core) { return describe(query, core); }, kernel.core);
@@ -149,7 +159,8 @@ Query query_of(const Kernel& kernel, Operand src, Operand dst) {
       kernel.origin == Extents{} && kernel.result.element_count() == kernel.source.view.unpacked().element_count();
   if ((kernel.is<Shuffle>() && !is_whole) || (kernel.is<Copy>() && chain.pads())) query.fused.emplace_back("window");
 
-  const View turned = kernel.source.view.unpacked().transposed(Axis::x, Axis::y);
+  const View& source = kernel.source.view;
+  const View turned = (source.is_image() ? source.widened() : source.unpacked()).transposed(Axis::x, Axis::y);
   query.facts["column_lanes"] = turned.lanes();
   query.facts["column_alignment"] = std::int64_t{turned.row_alignment()};
 

@@ -79,8 +79,8 @@ bool can_be_ragged(Kernel& kernel, bool stores_to_output) {
   };
   // A post-op reads its tensor at the image's row of the dispatch's output, which suits only `sum`.
   const auto is_output = [&](const Operand* tensor) { return stores_to_output && tensor->buffer == output_buffer; };
-  return (kernel.is<Copy>() || kernel.is<Resize>()) && std::ranges::all_of(all_axes, is_modest) &&
-         std::ranges::all_of(kernel.chain.tensors(), is_output);
+  return (kernel.is<Copy>() || kernel.is<Resize>()) && !kernel.source.view.is_image() &&
+         std::ranges::all_of(all_axes, is_modest) && std::ranges::all_of(kernel.chain.tensors(), is_output);
 }
 
 /// Makes the core a Resize that reads its rows forwards. One that only moves elements takes weights of 1, and the

@@ -29,6 +29,9 @@ Operand plane_input(const Fusion& fusion, const Arguments& arguments, std::int64
     refuse("yuv: input {} of {} must be rows of {} with {}, got {}", index, arguments.text("format"), name_of(dtype),
            channels == 1 ? "one channel" : "two channels, U and V", view.text());
   }
+  if (view.is_image() != fusion.input(0).view.is_image() || (view.is_image() && view.image_format->is_srgb())) {
+    refuse("yuv: the planes must all be in buffers, or all be UNORM images, but input {} is {}", index, view.text());
+  }
   if (std::abs(view.stride(Axis::x)) > max_extent) refuse("yuv: the pixels of input {} lie over 1 GiB apart", index);
   plane.view.straight_alpha = false;
   return plane;

@@ -20,6 +20,9 @@ bool same_names(Trial& trial, const char* field, const auto& rules, const auto& 
   });
 }
 
+/// Packed RGBA8 keeps its name in a list of dtypes, but any image counts as the f32 that kernels see.
+DType listed_dtype(const Operand& operand) { return operand.view.is_image() ? DType::f32 : operand.view.dtype; }
+
 /// `operand` is empty for the query's own dtype.
 bool dtype_among(Trial& trial, std::string_view operand, std::span<const DType> dtypes, DType got) {
   return trial.require(contains(dtypes, got), [&] {
@@ -36,7 +39,7 @@ bool is_same_kind(Trial& trial) {
   return (pinned.empty() || same_text(trial, "id", pinned, descriptor.id)) &&
          same_text(trial, "category", descriptor.category, trial.query().category) &&
          same_text(trial, "operation", descriptor.operation, trial.request().operation_id) &&
-         dtype_among(trial, "", descriptor.dtypes, trial.query().inputs[0].view.dtype) &&
+         dtype_among(trial, "", descriptor.dtypes, listed_dtype(trial.query().inputs[0])) &&
          trial.require(accumulation == "f32" || accumulation == "exact",
                        [&] { return Reason{"accumulation dtype", "must be f32 or exact", accumulation}; });
 }
@@ -106,11 +109,10 @@ bool has_same_parts(Trial& trial) {
 }
 
 bool operand_dtype_fits(Trial& trial, const OperandRule& rule, std::size_t index) {
-  const DType got = trial.operand(index)->view.dtype;
+  const DType got = listed_dtype(*trial.operand(index));
   if (!rule.dtypes.empty()) return dtype_among(trial, rule.name, rule.dtypes, got);
-  const bool is_output = index >= trial.rules().inputs.size();
-  if (index == 0 || (is_output && trial.request().fuses("any_output_dtype"))) return true;
-  return dtype_among(trial, rule.name, std::array{is_output ? trial.query().inputs[0].view.dtype : DType::f32}, got);
+  const DType needs = trial.rules().is_output(index) ? listed_dtype(trial.query().inputs[0]) : DType::f32;
+  return index == 0 || dtype_among(trial, rule.name, std::array{needs}, got);
 }
 
 bool extent_agrees(Trial& trial, const Expression* rule, std::int64_t got, auto field) {
@@ -239,7 +241,7 @@ bool meets_conditions(Trial& trial) {
   trial.bind();
   const Specialization& rules = trial.rules();
   const auto reduction = [&](const auto& rule, const auto& got) { return reduction_extents_agree(trial, rule, got); };
-  return every_operand(trial, operand_dtype_fits) && every_operand(trial, extents_agree) &&
+  return takes_its_images(trial) && every_operand(trial, operand_dtype_fits) && every_operand(trial, extents_agree) &&
          std::ranges::equal(rules.reductions, trial.query().reductions, reduction) &&
          std::ranges::all_of(rules.symbols, [&](const auto& rule) { return symbol_fits(trial, rule); }) &&
          every_operand(trial, layout_fits) && every_operand(trial, alignment_fits) &&

@@ -88,7 +88,7 @@ class Launch {
     binding_of_.assign(rules_.first_own() + rules_.own.size(), Relocation::parameter_block);
     plan_.bindings.reserve(first_extra + trial_.query().extras.size() + 1);
     // Other fused work, such as a new order of channels, may read an element that another thread has written.
-    const auto stays_put = [](const std::string& work) { return work == "post_ops" || work == "any_output_dtype"; };
+    const auto stays_put = [](const std::string& work) { return work == "post_ops"; };
     const bool in_place = trial_.request().operation->in_place && std::ranges::all_of(trial_.query().fused, stays_put);
     for (std::size_t i = 0; i < binding_of_.size(); ++i) {
       const Operand* operand = trial_.operand(i);

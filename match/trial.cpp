@@ -12,6 +12,10 @@ namespace {
 
 Number truth(bool value) { return std::int64_t{value ? 1 : 0}; }
 
+bool is_recast(const View& view, const Specialization& rules) {
+  return view.is_image() || (view.dtype == DType::u32 && rules.unpacks);
+}
+
 Number device_property(const DeviceProfile& profile, Variable::Property property) {
   switch (property) {
     case Variable::Property::subgroup_size: return std::int64_t{profile.subgroup_size};
@@ -55,6 +59,7 @@ Plan Trial::lay_out(const std::shared_ptr<const Descriptor>& kernel) {
   Plan plan = lay_out_launch(*this);
   plan.descriptor = kernel;
   if (!refused_) check_bound_operands(*this, plan);
+  if (!refused_) bind_image_operands(*this, plan);
   return plan;
 }
 
@@ -66,10 +71,11 @@ void Trial::bind() {
     const auto extra = std::ranges::find(query().extras, name, &Operand::name);
     operands_.push_back(extra == query().extras.end() ? nullptr : &*extra);
   }
-  for (std::size_t i = 0; rules().unpacks && i < operands_.size(); ++i) {
-    if (operands_[i] == nullptr || operands_[i]->view.dtype != DType::u32) continue;
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (operands_[i] == nullptr || !is_recast(operands_[i]->view, rules())) continue;
+    const View& given = operands_[i]->view;
     unpacked_.resize(operands_.size());
-    unpacked_[i] = operands_[i]->view.unpacked();
+    unpacked_[i] = given.is_image() ? given.widened() : given.unpacked();
   }
   pass_ = 0;
   use(rules().lets);
@@ -113,7 +119,7 @@ void Trial::start_pass(std::int64_t pass) {
 
 const View& Trial::view(std::size_t index) const {
   const View& given = operands_[index]->view;
-  return given.dtype == DType::u32 && rules().unpacks && index < rules().first_own() ? unpacked_[index] : given;
+  return is_recast(given, rules()) && index < rules().first_own() ? unpacked_[index] : given;
 }
 
 std::int64_t Trial::integer(const Expression& expression, std::string_view field, std::int64_t min, std::int64_t max) {

@@ -71,7 +71,7 @@ class Trial final : public Scope {
   bool refused_ = false;
   std::int64_t pass_ = 0;
   std::vector<const Operand*> operands_;
-  std::vector<View> unpacked_;  ///< Filled only where the kernel unpacks an operand.
+  std::vector<View> unpacked_;  ///< Filled only where the kernel sees an operand unpacked or widened.
   std::vector<Operand> own_;    ///< The descriptor's tables and intermediates.
   std::int64_t scratch_end_ = 0;
 };
@@ -81,6 +81,12 @@ class Trial final : public Scope {
 
 /// Lays out the launch, which the trial may still refuse for a device limit or a value that does not fit.
 [[nodiscard]] Plan lay_out_launch(Trial& trial);
+
+/// Requires each operand that is a Vulkan image to be among the descriptor's `image_operands`.
+[[nodiscard]] bool takes_its_images(Trial& trial);
+
+/// If the plan has such operands, gives it the module that takes them, and their slots.
+void bind_image_operands(Trial& trial, Plan& plan);
 
 /// Requires that each operand which the plan binds as a buffer, an image or in place can be, and that the device has
 /// room for the slots.

@@ -1,7 +1,7 @@
 #version 460
-// Any separable filter on any view: the kernel that makes every blur and resize run. A thread owns one output element
-// and visits each tap of its window. A dispatch visits at most TAPS_PER_PASS of them, since some drivers end long
-// loops, and leaves its sums in scratch memory for the next.
+// Any separable filter on any view: the kernel that makes every blur and resize run. A thread owns one output element,
+// or texel, and visits each tap of its window. A dispatch visits at most TAPS_PER_PASS of them, since some drivers end
+// long loops, and leaves its sums in scratch memory for the next.
 #include "kerncat/operands.glsl"
 #include "kerncat/taps.glsl"
 
@@ -67,12 +67,10 @@ Number load_number(Position at) {
   return YUV != NOT_YUV ? load_rgb(at) : number_of(uvec4(load_bits(src_address(at))), 0);
 }
 
-void main() {
-  uint64_t element;
-  Position at;
-  if (!locate_element(element, at)) return;
-  Taps x_taps = all_x_taps, y_taps = all_y_taps;
-  select_image(at, x_taps, y_taps);
+Taps x_taps = all_x_taps, y_taps = all_y_taps;
+
+// Visits this pass's taps of one element, whose sums wait at `saved` between passes. True if they were its last.
+bool sum_window(Position at, Address saved, out float result) {
   bool is_colour = ALPHA != 0 && at.c < src.channels - 1;
 
   ivec3 counts = max(IN_ORDER(ivec3(x_taps.count, y_taps.count, z_taps.count)), 1);
@@ -81,12 +79,11 @@ void main() {
   uint64_t done = uint64_t(pass) * TAPS_PER_PASS;
   ivec3 k = ivec3(0);
   Sum value = Sum(0u, 0u), alpha = Sum(0u, 0u);
-  Address saved = scratch + int64_t(element) * 16;
   if (pass > 0) {
     k.x = take(done, counts.x);
     k.y = take(done, counts.y);
     k.z = int(done);
-    if (done >= uint64_t(counts.z)) return;  // A smaller window of a ragged batch, which an earlier pass stored.
+    if (done >= uint64_t(counts.z)) return false;  // A smaller window of a ragged batch, which an earlier pass stored.
     uvec4 sums = AT(Bytes16, saved);
     value = Sum(sums.x, sums.y);
     alpha = Sum(sums.z, sums.w);
@@ -113,11 +110,22 @@ void main() {
   }
   if (k.z < counts.z) {
     AT(Bytes16, saved) = uvec4(value.total, value.rest, alpha.total, alpha.rest);
-    return;
+    return false;
   }
+  result = end_second_pass(value.total);
+  if (is_colour && RESTORES) result = restore(result, end_second_pass(alpha.total));
+  return true;
+}
 
-  float result[RUN];
-  result[0] = end_second_pass(value.total);
-  if (is_colour && RESTORES) result[0] = restore(result[0], end_second_pass(alpha.total));
-  store_values(run_at(at, 0), result);
+void main() {
+  uint64_t element;
+  Position at;
+  if (!locate_element(element, at)) return;
+  select_image(at, x_taps, y_taps);
+  float values[RUN];
+  bool is_done;
+  for (int e = 0; e < RUN; ++e) {
+    is_done = sum_window(position_in(at, e), scratch + (int64_t(element) * RUN + e) * 16, values[e]);
+  }
+  if (is_done) store_values(run_at(at, 0), values);
 }

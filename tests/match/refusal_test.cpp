@@ -57,9 +57,6 @@ TEST_CASE("an output has the query's dtype unless the descriptor says otherwise"
   CHECK(refusal("", query) == "dst dtype must be f32, got u8");
   CHECK(refusal(listed, query) == "matches");
   CHECK(refusal(listed) == "dst dtype must be u8, got f32");
-  CHECK(refusal(R"("fuses": ["any_output_dtype"])", query) == "dst dtype must be f32, got u8");
-  query.fused = {"any_output_dtype"};
-  CHECK(refusal(R"("fuses": ["any_output_dtype"])", query) == "matches");
 }
 
 TEST_CASE("each extent") {

@@ -39,6 +39,13 @@ uint round_small(float x) {
   return floatBitsToUint(shifted);
 }
 
+// The integers nearest to x · scale, which is under 2²².
+vec4 nearest_integers(vec4 x, float scale) {
+  if (!ROUNDS_TO_EVEN) return roundEven(x * scale);
+  precise vec4 rounded = fma(x, vec4(scale), vec4(12582912.0)) - 12582912.0;
+  return rounded;
+}
+
 // The nearest value that f16 can hold, so that packHalf2x16 has nothing left to round.
 float round_to_half(float x) {
   if (ROUNDS_TO_EVEN || !is_finite(x)) return x;

@@ -35,16 +35,17 @@ bool locate_piece(uint index, int channels, out int column, out Position row) {
   return index < uint(io.parameters.image_count);
 }
 
-// One thread for each element of an output of any size and strides, padding lanes included. False past the last.
+// One thread for each element of an output of any size and strides, padding lanes included; or for each texel of an
+// image, which is then a run. False past the last.
 bool locate_element(out uint64_t element, out Position at) {
   element = uint64_t(group_index()) * THREADS + gl_LocalInvocationID.x;
   uint64_t index = element;
-  int lanes = DST_BLOCK > 1 ? DST_BLOCK : abs(dst.stride_c) < abs(dst.stride_x) ? dst.channels : 1;
+  int runs = dst.channels / RUN, lanes = DST_BLOCK > 1 ? DST_BLOCK : abs(dst.stride_c) < abs(dst.stride_x) ? runs : 1;
   at.c = take(index, lanes);
   at.x = take(index, dst.width);
   at.y = take(index, dst.height);
   at.z = take(index, dst.depth);
-  at.c += take(index, (dst.channels + lanes - 1) / lanes) * lanes;
+  at.c += take(index, (runs + lanes - 1) / lanes) * lanes;
   at.n = int(index);
   return index < uint64_t(io.parameters.image_count);
 }

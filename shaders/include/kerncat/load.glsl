@@ -22,12 +22,32 @@ int src_row_stride() { return int(src.stride_y); }
 
 Address src_address(Position at) { return src_base + offset_of(src, SRC_BLOCK, SRC_SIZE, at); }
 
-// Kernels read the source through these three alone, since it may be an image. They are as in memory.glsl.
-uint load_bits(Address address) { return load_element(address, SRC_SIZE, SRC_ALIGNMENT); }
+// Whether the source can hold a NaN or an infinity.
+const bool SRC_IS_FLOATING = (SRC_FORMAT != 0 ? SRC_FORMAT >> 4 & 15 : SRC_DTYPE) >= F16;
 
-uvec4 load_source(Address address, int bytes, int alignment) { return load_packet(address, bytes, alignment); }
+// Kernels read the source through these three alone, since it may be an image. They are as in memory.glsl.
+uint load_bits(Address address) {
+#ifdef IMAGE_OPERANDS
+  if (SRC_FORMAT != 0) return floatBitsToUint(load_channel(SRC, address));
+#endif
+  return load_element(address, SRC_SIZE, SRC_ALIGNMENT);
+}
+
+uvec4 load_source(Address address, int bytes, int alignment) {
+#ifdef IMAGE_OPERANDS
+  if (SRC_FORMAT != 0) return floatBitsToUint(load_channels(SRC, address, bytes / 4));
+#endif
+  return load_packet(address, bytes, alignment);
+}
 
 uvec4 load_source_tail(Address address, int count, int left) {
+#ifdef IMAGE_OPERANDS
+  if (SRC_FORMAT != 0) {
+    uvec4 packet = uvec4(0);
+    [[unroll]] for (int e = 0; e < count; ++e) packet[e] = load_bits(address + 4 * min(e, left - 1));
+    return packet;
+  }
+#endif
   return load_packet_tail(address, SRC_SIZE, SRC_ALIGNMENT, count, left);
 }
 

@@ -2,7 +2,7 @@
 #ifndef KERNCAT_OPERANDS
 #define KERNCAT_OPERANDS
 
-#include "kerncat/memory.glsl"
+#include "kerncat/texels.glsl"
 
 layout(local_size_x_id = 0) in;
 const int THREADS = int(gl_WorkGroupSize.x);

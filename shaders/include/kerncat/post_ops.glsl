@@ -93,6 +93,19 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
   int dtype = int(traits & 255u), size = SIZE_OF(dtype), block = int(traits >> 8 & 255u);
   int alignment = int(traits >> 16 & 255u);
   View view = io.parameters.post_operands[slot];
+#ifdef IMAGE_OPERANDS
+  if (format_of(POST_OPERAND + slot) != 0) {
+    int image = POST_OPERAND + slot;
+    int group = traits >> 24 != 0u && DST_LANES == channels_of(image) && RUN % DST_LANES == 0 ? DST_LANES : 1;
+    vec4 loaded;
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      Address address = io.post_operands[slot] + offset_of(view, 1, 4, clamped_position(row, start, left, e));
+      if (e % group == 0) loaded = load_channels(image, address, group);
+      values[e] = loaded[e % group];
+    }
+    return;
+  }
+#endif
   if (RUN > 1 && traits >> 24 != 0u) {
     Address address = advance(io.post_operands[slot] + offset_of(view, block, size, row), start, size);
     int count = min(RUN, 16 / size);
@@ -114,6 +127,9 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
 // wait for each in turn. The caller must seem to use the result, or the loads are dropped.
 uint touch_post_operand(Position row, int start, int rows) {
   if (TENSOR_0 >> 24 == 0u) return 0u;
+#ifdef IMAGE_OPERANDS
+  if (POST_FORMAT_0 != 0) return 0u;
+#endif
   const int MOST_ROWS = 8;
   int dtype = int(TENSOR_0 & 255u), size = SIZE_OF(dtype);
   View view = io.parameters.post_operands[0];

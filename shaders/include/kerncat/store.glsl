@@ -66,6 +66,12 @@ void store_skewed(Address address, uvec4 packet) {
 }
 
 void store_run(Run run, uvec4 packet) {
+#ifdef IMAGE_OPERANDS
+  if (DST_FORMAT != 0) {
+    store_channels(run.address, RUN, run.left, uintBitsToFloat(packet));
+    return;
+  }
+#endif
   const int PIECE = RUN_BYTES & -RUN_BYTES;  // A third of a run of three-channel pixels, and all of any other.
   if (RUN > 1 && run.left < RUN || DST_ALIGNMENT < PIECE && (PIECE < 4 || DST_ALIGNMENT < DST_SIZE)) {
     store_elements(run.address, packet, run.left);
@@ -92,7 +98,9 @@ void store_bits(Run run, uint bits[RUN]) {
 void store_values(Run run, float values[RUN]) {
   apply_post_ops(run.row, run.start, run.left, values);
   uint bits[RUN];
-  [[unroll]] for (int e = 0; e < RUN; ++e) bits[e] = IN_RANGE ? round_small(values[e]) : encode(values[e], DST_DTYPE);
+  [[unroll]] for (int e = 0; e < RUN; ++e) {
+    bits[e] = IN_RANGE && DST_FORMAT == 0 ? round_small(values[e]) : encode(values[e], DST_DTYPE);
+  }
   store_bits(run, bits);
 }
 
@@ -100,7 +108,7 @@ void store_values(Run run, float values[RUN]) {
 void store_moved(Run run, uint bits[RUN]) {
   float values[RUN];
   [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = value_of(uvec4(bits[e]), 0);
-  if (!VERBATIM) {
+  if (!VERBATIM || SRC_DTYPE != DST_DTYPE) {  // Only an image has a dtype that is not the query's.
     store_values(run, values);
     return;
   }

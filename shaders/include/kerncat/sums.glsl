@@ -15,12 +15,13 @@ const bool RESTORES = (ALPHA & 2) != 0;
 #define Number uint
 
 Number number_of(uvec4 packet, int i) {
-  return ARITHMETIC == REAL ? floatBitsToUint(value_of(packet, i)) : element_of(packet, SRC_SIZE, i);
+  if (ARITHMETIC == REAL) return floatBitsToUint(value_of(packet, i));
+  return SRC_FORMAT != 0 ? round_small(value_of(packet, i)) & 255u : element_of(packet, SRC_SIZE, i);
 }
 
 Number add_tap(Number sum, Number weight, Number value) {
   if (ARITHMETIC != REAL) return sum + weight * value;
-  if (SRC_DTYPE >= F16 && weight == 0u) return sum;  // A tap that only pads the window must not spread a NaN.
+  if (SRC_IS_FLOATING && weight == 0u) return sum;  // A tap that only pads the window must not spread a NaN.
   return floatBitsToUint(fma(uintBitsToFloat(weight), uintBitsToFloat(value), uintBitsToFloat(sum)));
 }
 

@@ -47,6 +47,7 @@ constexpr auto activations = std::to_array<std::string_view>({"relu",
                                                               "pow:beta=-1",
                                                               "pow:beta=2.2",
                                                               "pow:beta=-6",
+                                                              "pow:beta=300",
                                                               "abs",
                                                               "square",
                                                               "sqrt",
@@ -107,6 +108,15 @@ TEST_CASE("every binary operation with a number, a number for each channel, and 
       check(job, {small(view), small(other)});
     }
   }
+}
+
+TEST_CASE("division by 0, and by numbers past the range in which Vulkan bounds a quotient") {
+  const std::vector<double> divisors{0, -0.0, 0x1p-126, 0x1.8p126, -0x1.fffffep127, HUGE_VAL};
+  const std::vector<double> dividends{0, 1, -3, 0x1p100, 0x1.7p127};
+  const View column = View::dense(DType::f32, Layout::hw, {std::ssize(divisors), 1});
+  const View all = View::dense(DType::f32, Layout::hw, {std::ssize(divisors), std::ssize(dividends)});
+  const auto dividend = [&](const Extents& at) { return reference::encode(dividends.at(at[Axis::x]), DType::f32); };
+  check({pipeline_of({"div:input=1"}), {all, column}, all}, {tensor_of(all, dividend), tensor_of(column, divisors)});
 }
 
 TEST_CASE("a chain that fills a kernel, and longer ones") {

@@ -13,6 +13,8 @@ const int U8 = 0, S8 = 1, U16 = 2, S32 = 3, F16 = 4, BF16 = 5, F32 = 6;
 layout(constant_id = 11) const bool ROUNDS_TO_EVEN = false;
 
 #define INFINITY uintBitsToFloat(0x7f800000u)
+#define NAN uintBitsToFloat(0x7fc00000u)
+#define LEAST_NORMAL uintBitsToFloat(0x00800000u)
 
 // NClamp, which unlike clamp() is defined for NaN: it gives `low`.
 spirv_instruction(set = "GLSL.std.450", id = 81) float clamp_number(float x, float low, float high);

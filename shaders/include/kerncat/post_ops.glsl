@@ -59,7 +59,7 @@ float apply(uint op, float x, float y, float a, float b) {
     case POW: return power(x, b, a);
     case ABS: return abs(x);
     case SQUARE: return x * x;
-    case SQRT: return sqrt(x);
+    case SQRT: return square_root(x);
     case EXP: return exponential(x);
     case LOG: return logarithm(x);
     case ROUND: return roundEven(x);
@@ -67,7 +67,7 @@ float apply(uint op, float x, float y, float a, float b) {
     case ADD: return x + y;
     case SUB: return x - y;
     case MUL: return x * y;
-    case DIV: return x / y;
+    case DIV: return quotient(x, y);
     case MIN: return y < x ? y : x;
     case MAX: return y > x ? y : x;
     case EQ: return float(x == y);

@@ -47,7 +47,7 @@ Number premultiply(Number colour, Number alpha) {
 }
 
 float restore(float colour, float alpha) {
-  if (ARITHMETIC == REAL) return alpha > 0.0 ? colour / alpha : 0.0;
+  if (ARITHMETIC == REAL) return alpha >= LEAST_NORMAL ? colour / alpha : 0.0;
   return alpha == 0.0 ? colour : float(min(255u * uint(colour) / uint(alpha), 255u));
 }
 

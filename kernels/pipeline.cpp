@@ -38,6 +38,11 @@ Text spelt(Border border) {
 Text spelt(Channels channels) { return named(channels, std::array{"rgb", "bgr", "rgba", "bgra"}); }
 Text spelt(DepthOrder order) { return named(order, std::array{"dcr", "crd"}); }
 Text spelt(Filter filter) { return named(filter, filter_names); }
+Text spelt(YuvFormat format) { return named(format, std::array{"nv12", "i420", "p010"}); }
+Text spelt(YuvMatrix matrix) { return named(matrix, std::array{"bt601", "bt709", "bt2020"}); }
+Text spelt(YuvRange range) { return named(range, std::array{"limited", "full"}); }
+Text spelt(YuvChroma chroma) { return named(chroma, std::array{"replicate", "left", "center", "top_left"}); }
+Text spelt(YuvPlanes planes) { return named(planes, std::array{"stacked", "separate"}); }
 
 template <class T>
 Text spelt(const std::optional<T>& option) {
@@ -78,6 +83,16 @@ Pipeline& Pipeline::then(Step step) {
 }
 
 Pipeline& Pipeline::then(std::string_view step) { return then(Step::parse(step)); }
+
+Pipeline& Pipeline::yuv(const YuvOptions& options) {
+  const auto& [format, matrix, range, chroma, planes, size] = options;
+  return then(step_of("yuv", {{"format", format},
+                              {"matrix", matrix},
+                              {"range", range},
+                              {"chroma", chroma},
+                              {"planes", planes},
+                              {"size", size}}));
+}
 
 Pipeline& Pipeline::resize(const Size& size, const ResizeOptions& options) {
   return then(resize_step({"size", size}, options));

@@ -1,7 +1,6 @@
 #include "kerncat/yuv.hpp"
 
 #include <cstdlib>
-#include <string_view>
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
@@ -12,10 +11,6 @@ namespace {
 /// Keeps the arithmetic on offsets far from overflow.
 constexpr std::int64_t max_pitch = std::int64_t{1} << 31;
 constexpr std::int64_t max_offset = std::int64_t{1} << 61;
-
-std::string name_of(auto choice, std::initializer_list<std::string_view> names) {
-  return std::string(std::vector(names).at(static_cast<std::size_t>(choice)));
-}
 
 View view_of(const YuvFrame& frame, std::size_t index) {
   const auto [offset, pitch, frame_stride] = frame.planes.at(index);
@@ -41,15 +36,6 @@ View view_of(const YuvFrame& frame, std::size_t index) {
 }
 
 }  // namespace
-
-Step yuv_step(YuvFormat format, YuvMatrix matrix, YuvRange range, YuvChroma chroma) {
-  return {"yuv",
-          {{"format", name_of(format, {"nv12", "i420", "p010"})},
-           {"matrix", name_of(matrix, {"bt601", "bt709", "bt2020"})},
-           {"range", name_of(range, {"limited", "full"})},
-           {"chroma", name_of(chroma, {"replicate", "left", "center", "top_left"})},
-           {"planes", "separate"}}};
-}
 
 std::vector<View> YuvFrame::views() const {
   for (const std::int64_t start : {left, top}) {

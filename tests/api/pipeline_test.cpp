@@ -47,6 +47,9 @@ TEST_CASE("each option becomes its key") {
   check_known_step(Pipeline().blur_pass({1, Axis::y, {-0.5, 0, 0.5}}), "blur_pass:radius=1:axis=y:taps=-0.5,0,0.5");
   check_known_step(Pipeline().crop({4, 5}, {-1, 0, 3, {1, 2, 3}}), "crop:size=4x5:x=-1:y=0:z=3:fill=1,2,3");
   check_known_step(Pipeline().pad({4, 5}, {.x = 1, .fill = {0}}), "pad:size=4x5:x=1:fill=0");
+  check_known_step(Pipeline().yuv({YuvFormat::p010, YuvMatrix::bt2020, YuvRange::full, YuvChroma::top_left,
+                                   YuvPlanes::separate, Size{6, 4}}),
+                   "yuv:format=p010:matrix=bt2020:range=full:chroma=top_left:planes=separate:size=6x4");
   check_known_step(Pipeline().flip(Axis::z), "flip:axis=z");
   check_known_step(Pipeline().depth_to_space(2, DepthOrder::crd), "depth_to_space:block=2:order=crd");
   check_known_step(Pipeline().space_to_depth(3, DepthOrder::dcr), "space_to_depth:block=3:order=dcr");

@@ -50,7 +50,7 @@ TEST_CASE("a 3x3 NV12 frame with luma pitch 4 and chroma pitch 8 decodes to its 
   const std::vector<View> views = YuvFrame{.width = 3, .height = 3, .planes = {{{0, 4}, {12, 8}}}}.views();
   Server& server = shared_server();
   const Tensor luma = server.upload(std::as_bytes(std::span(bytes)), views[0]);
-  const Pipeline steps = Pipeline().then(yuv_step(YuvFormat::nv12, YuvMatrix::bt601, YuvRange::limited));
+  const Pipeline steps = Pipeline().yuv({YuvFormat::nv12, YuvMatrix::bt601, YuvRange::limited});
   const HostTensor rgb = server.download(server.run(steps, std::vector<Tensor>{luma, {luma.buffer, views[1]}}));
   CHECK(rgb.view.text() == "u8:hwc:3x3x3");
   CHECK(values_of(rgb) ==
@@ -60,7 +60,10 @@ TEST_CASE("a 3x3 NV12 frame with luma pitch 4 and chroma pitch 8 decodes to its 
 TEST_CASE("NV12, I420 and P010 frames become a detector's tensor in one dispatch") {
   for (const YuvFormat format : {YuvFormat::nv12, YuvFormat::i420, YuvFormat::p010}) {
     for (const YuvRange range : {YuvRange::limited, YuvRange::full}) {
-      const Step decode = yuv_step(format, format == YuvFormat::p010 ? YuvMatrix::bt2020 : YuvMatrix::bt709, range);
+      const Step decode = Pipeline()
+                              .yuv({format, format == YuvFormat::p010 ? YuvMatrix::bt2020 : YuvMatrix::bt709, range})
+                              .steps()
+                              .front();
       check_fused(job_for(padded_frame(format), decode, {"letterbox:size=16x16", "normalize:mean=0:std=1", to_model}));
     }
   }
@@ -68,7 +71,7 @@ TEST_CASE("NV12, I420 and P010 frames become a detector's tensor in one dispatch
 
 TEST_CASE("chroma is interpolated at each siting, under crops, flips and a swizzle, by every descriptor") {
   for (const YuvChroma chroma : {YuvChroma::left, YuvChroma::center, YuvChroma::top_left}) {
-    const Step decode = yuv_step(YuvFormat::nv12, YuvMatrix::bt601, YuvRange::full, chroma);
+    const Step decode = Pipeline().yuv({YuvFormat::nv12, YuvMatrix::bt601, YuvRange::full, chroma}).steps().front();
     const Job job =
         job_for(padded_frame(YuvFormat::nv12), decode,
                 {"crop:size=34x20:x=3:y=1", "flip:axis=xy", "resize:size=19x9", "convert:channels=bgr", "flip:axis=y"});

@@ -28,6 +28,31 @@ enum class Channels : std::uint8_t { rgb, bgr, rgba, bgra };
 /// Where a pixel's channels go in a square of pixels: `dcr` as in TensorFlow, `crd` as in PyTorch.
 enum class DepthOrder : std::uint8_t { dcr, crd };
 
+enum class YuvFormat : std::uint8_t {
+  nv12,  ///< 8 bits: a luma plane, and a plane of U, V pairs.
+  i420,  ///< 8 bits: luma, U and V planes.
+  p010,  ///< As NV12, with 10 bits at the top of each 16.
+};
+
+enum class YuvMatrix : std::uint8_t { bt601, bt709, bt2020 };
+enum class YuvRange : std::uint8_t { limited, full };
+
+/// Each chroma sample serves its four pixels, or is interpolated from where it lies among them.
+enum class YuvChroma : std::uint8_t { replicate, left, center, top_left };
+
+/// One input with the chroma below the luma, or an input for each plane.
+enum class YuvPlanes : std::uint8_t { stacked, separate };
+
+/// The format, matrix and range must be set.
+struct YuvOptions {
+  std::optional<YuvFormat> format;
+  std::optional<YuvMatrix> matrix;
+  std::optional<YuvRange> range;
+  std::optional<YuvChroma> chroma;
+  std::optional<YuvPlanes> planes;
+  std::optional<Size> size;
+};
+
 struct ResizeOptions {
   std::optional<Filter> filter;
   std::optional<bool> antialias;

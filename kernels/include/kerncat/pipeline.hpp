@@ -20,6 +20,9 @@ class Pipeline {
   Pipeline& then(Step step);
   Pipeline& then(std::string_view step);
 
+  /// Only as the first step.
+  Pipeline& yuv(const YuvOptions& options);
+
   Pipeline& resize(const Size& size, const ResizeOptions& options = {});
   Pipeline& resize_by(double scale, const ResizeOptions& options = {});
   Pipeline& resize_short(std::int64_t length, const ResizeOptions& options = {});

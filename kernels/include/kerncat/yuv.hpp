@@ -4,26 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "kerncat/step.hpp"
+#include "kerncat/options.hpp"
 #include "kerncat/view.hpp"
 
 namespace kerncat {
-
-enum class YuvFormat : std::uint8_t {
-  nv12,  ///< 8 bits: a luma plane, and a plane of U, V pairs.
-  i420,  ///< 8 bits: luma, U and V planes.
-  p010,  ///< As NV12, with 10 bits at the top of each 16.
-};
-
-enum class YuvMatrix : std::uint8_t { bt601, bt709, bt2020 };
-enum class YuvRange : std::uint8_t { limited, full };
-
-/// Each chroma sample serves its four pixels, or is interpolated from where it lies among them.
-enum class YuvChroma : std::uint8_t { replicate, left, center, top_left };
-
-/// The `yuv` step, for inputs that are a frame's planes.
-[[nodiscard]] Step yuv_step(YuvFormat format, YuvMatrix matrix, YuvRange range,
-                            YuvChroma chroma = YuvChroma::replicate);
 
 /// Where a plane lies in its buffer, in bytes.
 struct YuvPlane {
@@ -45,7 +29,7 @@ struct YuvFrame {
   std::array<YuvPlane, 3> planes{};  ///< Luma first. Only I420 has a third.
   std::int64_t count = 1;            ///< Frames.
 
-  /// The visible part of each plane, in the order that `yuv_step` takes them.
+  /// The visible part of each plane, in the order that the `yuv` step takes them.
   [[nodiscard]] std::vector<View> views() const;
 };
 

@@ -15,7 +15,6 @@ from typing import TypeAlias
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch._inductor.runtime.benchmarking import benchmarker
 
 Form: TypeAlias = Callable[..., Tensor]
 
@@ -171,6 +170,8 @@ def device_us(run: Callable[[], Tensor], calls: int = 5) -> float:
 
 def compile_forms(forms: list[Form], inputs: list[Tensor]) -> list[Form]:
     """Processes may compile side by side, but their tuners take turns on the GPU, or they would pick by noise."""
+    from torch._inductor.runtime.benchmarking import benchmarker  # It takes seconds to import.
+
     measure = benchmarker.benchmark_gpu
     with open(__file__, "rb") as lock:
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "device.hpp"
 #include "difference.hpp"
@@ -17,6 +18,8 @@ namespace kerncat::cli {
 namespace {
 
 constexpr std::chrono::milliseconds sweep_round{2};
+constexpr std::chrono::seconds clock_falls_within{6};
+constexpr std::size_t paced_samples = 15;
 
 struct Measurement {
   Variant variant;
@@ -129,6 +132,33 @@ std::string sweep_table(const std::vector<Measurement>& measurements) {
   return table.text() + "* is the matcher's choice, with which the outputs are compared.";
 }
 
+std::vector<double> busy_times(Testbed& testbed, const Prepared& prepared, std::span<const Trip> trips) {
+  testbed.warm_up(prepared);
+  std::vector<double> times;
+  for (const Trip trip : trips) {
+    times.push_back((trip == Trip::device ? testbed.device_time(prepared) : testbed.wall_time(prepared, trip)).count());
+  }
+  return times;
+}
+
+/// Takes one trip in each frame, by turns, and gives their medians once the device has settled to that load.
+std::vector<double> paced_times(Testbed& testbed, const Prepared& prepared, std::span<const Trip> trips, double fps) {
+  using Clock = std::chrono::steady_clock;
+  const auto start = Clock::now();
+  std::vector<std::vector<double>> samples(trips.size());
+  for (std::size_t frame = 0; samples.back().size() < paced_samples; ++frame) {
+    std::this_thread::sleep_until(start + std::chrono::duration<double>(static_cast<double>(frame) / fps));
+    const double time = testbed.take(prepared, trips[frame % trips.size()]).count();
+    if (Clock::now() - start > clock_falls_within) samples[frame % trips.size()].push_back(time);
+  }
+  std::vector<double> medians;
+  for (std::vector<double>& times : samples) {
+    std::ranges::sort(times);
+    medians.push_back(times[times.size() / 2]);
+  }
+  return medians;
+}
+
 }  // namespace
 
 Exit bench(const Catalog& catalog, const BenchOptions& options) {
@@ -152,13 +182,18 @@ Exit bench(const Catalog& catalog, const BenchOptions& options) {
     report["variants"] = sweep_json(measurements);
     text += sweep_table(measurements);
   } else {
-    testbed.warm_up(prepared);
-    const double device_us = testbed.device_time(prepared).count();
-    const double wall_us = testbed.wall_time(prepared).count();
-    const double rate = gigabytes_per_second(program, device_us);
-    report.update({{"device_us", rounded(device_us)}, {"gb_per_s", rounded(rate)}, {"wall_us", rounded(wall_us)}});
+    std::vector trips{Trip::device, Trip::launch};
+    if (options.host) trips.push_back(Trip::host);
+    const std::vector<double> us =
+        options.fps > 0 ? paced_times(testbed, prepared, trips, options.fps) : busy_times(testbed, prepared, trips);
+    const double rate = gigabytes_per_second(program, us[0]);
+    report.update({{"device_us", rounded(us[0])}, {"gb_per_s", rounded(rate)}, {"wall_us", rounded(us[1])}});
     text += program.explanation();
-    text += fmt::format("{:.1f} µs on the device, {:.1f} GB/s; {:.1f} µs to launch and wait", device_us, rate, wall_us);
+    text += fmt::format("{:.1f} µs on the device, {:.1f} GB/s; {:.1f} µs to launch and wait", us[0], rate, us[1]);
+    if (options.host) {
+      report["host_us"] = rounded(us[2]);
+      text += fmt::format("; {:.1f} µs from host to host", us[2]);
+    }
   }
   options.json ? print_json(report, -1) : print(text);
   return sound ? Exit::done : Exit::failed;

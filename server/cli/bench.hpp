@@ -9,6 +9,8 @@ struct BenchOptions {
   Words inputs;
   Work work;
   std::string device;
+  double fps = 0;  ///< If not 0, launches only this often, as for live video.
+  bool host = false;
   bool sweep = false;
   bool json = false;
 };

@@ -39,7 +39,12 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time steps on random data");
   add_input_views(command, options.inputs)->required();
-  command.add_flag("--sweep", options.sweep, "Time and check every descriptor that matches, with each of its tiles");
+  CLI::Option* sweep = command.add_flag("--sweep", options.sweep,
+                                        "Time and check every descriptor that matches, with each of its tiles");
+  command.add_flag("--host", options.host, "Also time uploading, running and downloading")->excludes(sweep);
+  command.add_option("--fps", options.fps, "Launch only this many times a second, so that the device's clock falls")
+      ->check(CLI::Range(1.0, 1000.0).description(""))
+      ->excludes(sweep);
   command.add_flag("--json", options.json, "Print JSON");
   add_device(command, options.device);
   add_work(command, options.work);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "kerncat/internal/integer.hpp"
 
@@ -105,16 +106,23 @@ Microseconds Testbed::device_time(const Prepared& prepared, Microseconds round) 
   return median_of_seven([&] { return time_round(prepared, round, estimate); });
 }
 
-Microseconds Testbed::wall_time(const Prepared& prepared) {
+Microseconds Testbed::take(const Prepared& prepared, Trip trip) {
+  if (trip == Trip::device) return Microseconds(server_->time(prepared, inputs_, output_));
+  const auto start = Clock::now();
+  for (std::size_t i = 0; trip == Trip::host && i < inputs_.size(); ++i) inputs_[i] = server_->upload(host_inputs_[i]);
+  server_->launch(prepared, inputs_, output_);
+  if (trip == Trip::host) std::ignore = server_->download(output_);
+  server_->wait();
+  return Clock::now() - start;
+}
+
+Microseconds Testbed::wall_time(const Prepared& prepared, Trip trip) {
   // The first launches after a long batch pay for recycling its command buffers, so a round holds many.
-  return median_of_seven([&]() -> Microseconds {
-    const auto start = Clock::now();
-    int launches = 0;
-    for (; launches == 0 || Clock::now() - start < std::chrono::milliseconds(5); ++launches) {
-      server_->launch(prepared, inputs_, output_);
-      server_->wait();
-    }
-    return Microseconds(Clock::now() - start) / launches;
+  return median_of_seven([&] {
+    Microseconds total{};
+    int trips = 0;
+    for (; total < 5ms; ++trips) total += take(prepared, trip);
+    return total / trips;
   });
 }
 

@@ -14,6 +14,13 @@ namespace kerncat::cli {
 /// The bytes that a program must read and write at the least.
 [[nodiscard]] std::int64_t bytes_moved(const Program& program);
 
+/// What a timing covers.
+enum class Trip : std::uint8_t {
+  device,  ///< The kernels, by the device's clock.
+  launch,  ///< A launch and the wait for it.
+  host,    ///< Uploading the inputs, a launch, and downloading the output into new memory.
+};
+
 /// Random operands on a device, for timing and checking any preparation of one signature.
 class Testbed {
  public:
@@ -38,8 +45,11 @@ class Testbed {
   /// as twenty rounds is timed once.
   [[nodiscard]] Microseconds device_time(const Prepared& prepared, Microseconds round = std::chrono::milliseconds(20));
 
-  /// The host's time to launch once and wait: the median of seven.
-  [[nodiscard]] Microseconds wall_time(const Prepared& prepared);
+  /// The median of seven rounds of `trip`.
+  [[nodiscard]] Microseconds wall_time(const Prepared& prepared, Trip trip = Trip::launch);
+
+  /// Takes one trip, and returns how long it took.
+  Microseconds take(const Prepared& prepared, Trip trip);
 
   /// Launches once onto `initial_output`, so that an element left unwritten shows, and reads all of the buffer.
   void run(const Prepared& prepared, HostTensor& result);

@@ -13,6 +13,11 @@ class Bench(ProgramTest):
         self.assertAlmostEqual(report["gb_per_s"], 450 / report["device_us"], delta=0.01 + report["gb_per_s"] / 100)
         self.assertGreater(report["wall_us"], 0)
 
+    def test_the_time_from_host_to_host_is_there_if_asked_for(self) -> None:
+        self.assertNotIn("host_us", self.call_json("kerncat", *WORK))
+        self.assertGreater(self.call_json("kerncat", *WORK, "--host")["host_us"], 0)
+        self.assertIn("--fps", self.call("kerncat", *WORK, "--fps", "0", status=2).stderr)
+
     def test_the_text_names_the_kernel(self) -> None:
         text = self.call("kerncat", *WORK, "--pin", "test/rows", "--tile", "rows=4").stdout
         self.assertRegex(text, r"(?s)dispatch .*test/rows.* µs on the device, .* GB/s")

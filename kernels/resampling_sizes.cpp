@@ -10,7 +10,7 @@
 namespace kerncat {
 namespace {
 
-constexpr std::array spatial_axes{Axis::x, Axis::y, Axis::z};
+constexpr std::array resized_axes{Axis::x, Axis::y, Axis::z};
 
 /// `output` is whole, and `key` is where it came from.
 AxisResize resized(const View& source, Axis axis, double output, std::string_view key) {
@@ -44,18 +44,18 @@ void keep_proportions(std::vector<AxisResize>& axes, std::string_view aspect, co
 std::vector<AxisResize> by_size(const std::vector<double>& size, const View& source) {
   std::vector<AxisResize> axes;
   axes.reserve(size.size());
-  for (const double length : size) axes.push_back(resized(source, spatial_axes.at(axes.size()), length, "size"));
+  for (const double length : size) axes.push_back(resized(source, resized_axes.at(axes.size()), length, "size"));
   return axes;
 }
 
 std::vector<AxisResize> by_scale(const std::vector<double>& scale, const ResizeRules& rules, const View& source) {
-  if (scale.empty() || scale.size() > spatial_axes.size()) {
+  if (scale.empty() || scale.size() > resized_axes.size()) {
     refuse("resize: scale accepts one to three factors, got {}", scale.size());
   }
   const bool truncates = rules.tool == Tool::torch || rules.tool == Tool::onnx || rules.tool == Tool::onednn;
   const bool uniform = scale.size() == 1;
   std::vector<AxisResize> axes;
-  for (const Axis axis : spatial_axes) {
+  for (const Axis axis : resized_axes) {
     if (uniform ? !source.layout.has(axis) : axes.size() == scale.size()) continue;
     const double factor = scale[uniform ? 0 : axes.size()];
     const double length = factor * static_cast<double>(source.extent(axis));

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <random>
 
 #include "files/format.hpp"
 #include "files/npy.hpp"

@@ -27,7 +27,7 @@ kerncat_add_library(kerncat_kernels
   splits.cpp
   step.cpp
   tables.cpp
-  value_steps.cpp
+  value_steps.cpp variable_blur.cpp
   yuv.cpp
   yuv_step.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_pack.cpp)

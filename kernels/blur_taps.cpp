@@ -21,18 +21,9 @@ std::vector<double> normalised(std::vector<double> weights) {
 }
 
 std::vector<double> gaussian(std::int64_t radius, double sigma) {
-  std::vector<double> weights;
-  weights.reserve(tap_count(radius));
-  for (std::int64_t offset = -radius; offset <= radius; ++offset) {
-    // The centre is 1 for every sigma, so the sum cannot vanish.
-    if (offset == 0 || sigma == 0) {
-      weights.push_back(offset == 0 ? 1 : 0);
-    } else {
-      const double deviations = static_cast<double>(offset) / sigma;
-      weights.push_back(std::exp(-deviations * deviations / 2));
-    }
-  }
-  return normalised(std::move(weights));
+  std::vector<double> weights(tap_count(radius));
+  fill_gaussian(weights, sigma);
+  return weights;
 }
 
 double sigma_of(const Arguments& arguments) { return arguments.has("sigma") ? arguments.real("sigma") : 0; }
@@ -103,6 +94,17 @@ std::vector<double> pass_weights(const Arguments& arguments) {
 }
 
 }  // namespace
+
+void fill_gaussian(std::span<double> weights, double sigma) {
+  const std::size_t centre = weights.size() / 2;
+  weights[centre] = 1;  // For every sigma, so the sum cannot vanish.
+  for (std::size_t offset = 1; offset <= centre; ++offset) {
+    const double deviations = sigma == 0 ? 0 : static_cast<double>(offset) / sigma;
+    weights[centre - offset] = weights[centre + offset] = sigma == 0 ? 0 : std::exp(-deviations * deviations / 2);
+  }
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= sum;
+}
 
 BlurTaps blur_taps_of(const Arguments& arguments, DType dtype) {
   if (arguments.operation() == "blur_pass") return {.weights = pass_weights(arguments)};

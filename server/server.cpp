@@ -6,15 +6,9 @@
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
-#include "vulkan/launcher.hpp"
-#include "vulkan/recently_used.hpp"
+#include "server_state.hpp"
 
 namespace kerncat {
-
-struct Prepared::State {
-  Program program;
-  std::shared_ptr<const vulkan::Executable> executable;
-};
 
 const Program& Prepared::program() const { return state().program; }
 
@@ -25,20 +19,7 @@ const Prepared::State& Prepared::state() const {
 
 namespace {
 
-/// How many preparations `run` remembers. Those of batches hold tables for every image, and seldom recur.
-constexpr std::size_t remembered_runs = 64;
-constexpr std::size_t remembered_batches = 4;
-
 constexpr std::int64_t image_alignment = 16;
-
-/// A catalog, and what `run` has prepared from it. They are replaced together.
-struct Edition {
-  explicit Edition(Catalog kernels) : catalog(std::move(kernels)) {}
-
-  Catalog catalog;
-  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> runs{remembered_runs};
-  vulkan::RecentlyUsed<std::pair<Pipeline, Signature>, Prepared> batches{remembered_batches};
-};
 
 /// A view as `View::text` gives it, with the rest of what places its elements.
 std::string placement_of(const View& view) {
@@ -48,15 +29,42 @@ std::string placement_of(const View& view) {
 }
 
 void check_view(std::string_view role, const View& given, const View& prepared) {
-  if (given.dtype == prepared.dtype && same_elements(given, prepared)) return;
+  if (given.dtype == prepared.dtype && given.image_format == prepared.image_format && same_elements(given, prepared))
+    return;
   refuse("{} is {}, but the work was prepared for {}", role, placement_of(given), placement_of(prepared));
 }
 
 void check_upload(std::span<const std::byte> bytes, const View& view, std::string_view name) {
   view.validate(name);
+  if (view.is_image()) refuse("{} is a view of a Vulkan image, which cannot share a buffer", name);
   if (view.bytes().end <= std::ssize(bytes)) return;
   refuse("{}: the view {} ends at byte {}, but the upload has {}", name, view.text(), view.bytes().end, bytes.size());
 }
+
+/// Where the elements of a view of an image lie in `texels`, which is the box that holds it.
+View placed_in(const View& texels, const View& view) {
+  const auto translated = [&](std::int64_t bytes) {
+    return bytes % image_row_stride + bytes % image_layer_stride / image_row_stride * texels.stride(Axis::y) +
+           bytes / image_layer_stride * texels.stride(Axis::n);
+  };
+  const TexelBox box = view.texels();
+  View placed = view;
+  placed.image_format = nullptr;
+  placed.offset = translated(view.offset) - texels.offset_of({{box.layer, 0, 0, box.y, box.x}});
+  for (Dimension& dim : placed.dims.values) dim.stride = translated(dim.stride);
+  return placed;
+}
+
+/// The view that a download has.
+View gapless(const View& view) {
+  View dense = View::with_extents(view.dtype, view.layout, view.extents());
+  dense.straight_alpha = view.straight_alpha;
+  dense.full_scale = view.full_scale;
+  for (const Axis axis : all_axes) dense.dims[axis].min = view.dims[axis].min;
+  return dense;
+}
+
+}  // namespace
 
 std::vector<Plan> plans_of(const Program& program) {
   std::vector<Plan> plans;
@@ -76,8 +84,6 @@ vulkan::Arguments arguments_for(const Program& program, std::span<const Tensor> 
   return {inputs, &output};
 }
 
-}  // namespace
-
 std::vector<DeviceProfile> list_devices() {
   const vulkan::Instance instance;
   std::vector<DeviceProfile> profiles;
@@ -85,22 +91,15 @@ std::vector<DeviceProfile> list_devices() {
   return profiles;
 }
 
-struct Server::State {
-  [[nodiscard]] std::shared_ptr<Edition> current() {
-    const std::scoped_lock lock(mutex);
-    return edition;
-  }
+Server::Server(ServerOptions options) : Server(std::move(options), nullptr) {}
 
-  vulkan::Launcher launcher;
-  std::shared_ptr<Edition> edition;
-  std::mutex mutex;
-};
-
-Server::Server(ServerOptions options)
+Server::Server(ServerOptions options, const VulkanDevice* adopted)
     : state_(new State{vulkan::Launcher({.name = std::move(options.device),
                                          .cache_folder = options.cache_folder,
                                          .on_validation_message = std::move(options.on_validation_message),
-                                         .wrap_functions = std::move(options.wrap_functions)}),
+                                         .wrap_functions = std::move(options.wrap_functions),
+                                         .wait_limit = options.wait_limit,
+                                         .adopted = adopted}),
                        std::make_shared<Edition>(std::move(options.catalog))}) {}
 
 Server::Server(Server&&) noexcept = default;
@@ -118,10 +117,16 @@ void Server::set_catalog(Catalog catalog) {
 
 Tensor Server::allocate(const View& view) {
   view.validate("tensor");
-  return {state_->launcher.memory().allocate(view.bytes().end), view};
+  vulkan::Memory& memory = state_->launcher.memory();
+  return {view.is_image() ? memory.allocate_image(view) : memory.allocate(view.bytes().end), view};
 }
 
 Tensor Server::upload(std::span<const std::byte> bytes, const View& view) {
+  if (view.is_image()) {
+    Tensor image = allocate(view);
+    write_texels(image, bytes);
+    return image;
+  }
   check_upload(bytes, view, "tensor");
   return {state_->launcher.memory().upload(bytes), view};
 }
@@ -146,19 +151,22 @@ std::vector<Tensor> Server::upload_batch(std::span<const HostTensor> images) {
 
 HostTensor Server::download(const Tensor& tensor) {
   tensor.view.validate("tensor");
-  View dense = View::with_extents(tensor.view.dtype, tensor.view.layout, tensor.view.extents());
-  dense.straight_alpha = tensor.view.straight_alpha;
-  dense.full_scale = tensor.view.full_scale;
-  for (const Axis axis : all_axes) dense.dims[axis].min = tensor.view.dims[axis].min;
+  const View dense = gapless(tensor.view);
+  if (tensor.view.is_image() && tensor.view.dtype == tensor.view.image_format->dtype) {
+    HostTensor box = state_->launcher.memory().read_texels(tensor);
+    const View placed = placed_in(box.view, tensor.view);
+    if (placed.is_dense() && dense.bytes().end == std::ssize(box.bytes)) return {std::move(box.bytes), dense};
+    return download(upload(box.bytes, placed));
+  }
 
   Tensor source = tensor;
-  if (!tensor.view.is_dense()) {
+  if (tensor.view.is_image() || !tensor.view.is_dense()) {
     source = allocate(dense);
     run(Pipeline(), {&tensor, 1}, source);
   }
   // The check comes first, so that a view far larger than its buffer costs no host memory.
   const std::int64_t size = dense.bytes().end;
-  state_->launcher.memory().check_copy(source.buffer.get(), source.view.offset, size);
+  state_->launcher.memory().check_copy(source.buffer.get(), source.view.offset, size, Access::read);
   HostTensor host{Bytes(static_cast<std::size_t>(size)), dense};
   read(source.buffer, source.view.offset, host.bytes);
   return host;
@@ -172,11 +180,28 @@ void Server::read(const std::shared_ptr<Buffer>& buffer, std::int64_t offset, st
   state_->launcher.memory().read(buffer.get(), offset, bytes);
 }
 
-Prepared Server::prepare(const Pipeline& pipeline, const Signature& signature) {
-  return load(plan(catalog(), pipeline, signature, profile()));
+void Server::write_texels(const Tensor& image, std::span<const std::byte> bytes) {
+  image.view.validate("tensor");
+  if (!image.view.is_image()) refuse("write_texels takes a view of an image, got {}", image.view.text());
+  state_->launcher.memory().write_texels(image, bytes);
 }
 
-Prepared Server::prepare(const Query& query) { return load(plan(catalog(), query, profile())); }
+HostBuffer Server::allocate_host(std::int64_t size) {
+  std::shared_ptr<Buffer> buffer = state_->launcher.memory().allocate(size, vulkan::Residence::host);
+  const std::span bytes(buffer->allocation()->mapped(), static_cast<std::size_t>(size));
+  return {std::move(buffer), bytes};
+}
+
+void Server::copy(const std::shared_ptr<Buffer>& from, std::int64_t from_offset, const std::shared_ptr<Buffer>& to,
+                  std::int64_t to_offset, std::int64_t size) {
+  state_->launcher.memory().copy(from.get(), from_offset, to.get(), to_offset, size);
+}
+
+Prepared Server::prepare(const Pipeline& pipeline, const Signature& signature) {
+  return load(plan(catalog(), pipeline, signature, profile()), pipeline);
+}
+
+Prepared Server::prepare(const Query& query) { return load(plan(catalog(), query, profile()), {}); }
 
 void Server::launch(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output) {
   state_->launcher.launch(prepared.state().executable, arguments_for(prepared.program(), inputs, output));
@@ -205,6 +230,8 @@ Tensor Server::run_boxes(const Pipeline& pipeline, std::span<const Tensor> frame
   return launch_into_new(recall(pipeline, frame, {.boxes = {boxes.begin(), boxes.end()}}), frame);
 }
 
+std::uint64_t Server::flush() { return state_->launcher.queue().flush(); }
+
 void Server::wait() { state_->launcher.wait(); }
 
 double Server::time(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output, int repeats) {
@@ -217,10 +244,11 @@ std::vector<std::string> Server::statistics(const Prepared& prepared) const {
   return texts;
 }
 
-Prepared Server::load(Program program) {
+Prepared Server::load(Program program, const Pipeline& pipeline) {
   auto executable = state_->launcher.prepare(plans_of(program));
   Prepared prepared;
-  prepared.state_ = std::make_shared<const Prepared::State>(Prepared::State{std::move(program), std::move(executable)});
+  prepared.state_ =
+      std::make_shared<const Prepared::State>(Prepared::State{pipeline, std::move(program), std::move(executable)});
   return prepared;
 }
 
@@ -235,7 +263,8 @@ Prepared Server::recall(const Pipeline& pipeline, std::span<const Tensor> inputs
   return (rest.makes_batch() ? edition->batches : edition->runs).find_or_make(matches, [&] {
     Signature signature = rest;
     for (const Tensor& input : inputs) signature.inputs.push_back(input.view);
-    return std::pair(std::pair(pipeline, signature), load(plan(edition->catalog, pipeline, signature, profile())));
+    return std::pair(std::pair(pipeline, signature),
+                     load(plan(edition->catalog, pipeline, signature, profile()), pipeline));
   });
 }
 

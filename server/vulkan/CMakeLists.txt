@@ -3,10 +3,9 @@ find_path(KERNCAT_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}
 find_package(Threads REQUIRED)
 
 add_library(kerncat_vulkan STATIC
-  allocation.cpp descriptor_sets.cpp device.cpp executable.cpp features.cpp footprint.cpp functions.cpp hazards.cpp
-  heap.cpp image.cpp instance.cpp launcher.cpp memory.cpp physical_device.cpp pipelines.cpp queue.cpp range_set.cpp
-  recorder.cpp result.cpp staging.cpp stopwatch.cpp timeline.cpp)
-target_sources(kerncat_vulkan PRIVATE cache_files.cpp pipeline_cache.cpp)
+  allocation.cpp cache_files.cpp descriptor_sets.cpp device.cpp executable.cpp features.cpp footprint.cpp functions.cpp
+  hazards.cpp heap.cpp image.cpp instance.cpp launcher.cpp memory.cpp needs.cpp physical_device.cpp pipeline_cache.cpp
+  pipelines.cpp queue.cpp range_set.cpp recorder.cpp result.cpp staging.cpp stopwatch.cpp timeline.cpp)
 kerncat_configure(kerncat_vulkan)
 target_include_directories(kerncat_vulkan PUBLIC .. ../include)
 target_include_directories(kerncat_vulkan SYSTEM PUBLIC ${KERNCAT_VULKAN_INCLUDE_DIR})

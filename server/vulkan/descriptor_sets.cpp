@@ -7,7 +7,7 @@
 namespace kerncat::vulkan {
 namespace {
 
-/// An engine that keeps three frames in flight needs no more.
+/// A program that keeps three frames in flight needs no more.
 constexpr std::size_t initial_groups = 3;
 
 VkDescriptorType type_of(const Slot& slot) {

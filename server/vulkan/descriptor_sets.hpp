@@ -27,6 +27,7 @@ class Layouts {
 
 /// What a slot points to: a range of a buffer, or an image.
 struct Bound {
+  const Allocation* allocation = nullptr;  ///< The caller may give a borrowed buffer's handle to another at any time.
   VkBuffer buffer = VK_NULL_HANDLE;
   VkDeviceSize offset = 0;
   VkDeviceSize range = 0;
@@ -45,11 +46,11 @@ class DescriptorSets {
  public:
   DescriptorSets(const Device& device, std::shared_ptr<const Layouts> layouts, std::vector<Slot> slots);
 
-  /// Binds sets in which each slot has `find(slot.source)`. The recorded work must keep that memory alive.
+  /// Binds sets in which each slot has `find(slot)`. The recorded work must keep that memory alive.
   void bind(Recorder& recorder, auto find) {
     const std::scoped_lock lock(mutex_);
     for (std::size_t i = 0; i < slots_.size(); ++i) {
-      if (slots_[i].type != SlotType::sampler) wanted_[i] = find(slots_[i].source);
+      if (slots_[i].type != SlotType::sampler) wanted_[i] = find(slots_[i]);
     }
     bind_wanted(recorder);
   }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +19,8 @@ struct DeviceOptions {
   std::filesystem::path cache_folder;  ///< Empty for no pipeline cache.
   MessageSink on_validation_message;
   std::function<void(DeviceFunctions&)> wrap_functions;  ///< May replace entries of the table before its first use.
+  std::optional<std::chrono::milliseconds> wait_limit;
+  const VulkanDevice* adopted = nullptr;  ///< The device to use, instead of opening one.
 };
 
 template <class Handle>
@@ -34,6 +38,15 @@ class Device : public std::enable_shared_from_this<Device> {
   [[nodiscard]] const DeviceFunctions& vk() const { return vk_; }
   [[nodiscard]] const PhysicalDevice& physical() const { return physical_; }
   [[nodiscard]] bool validates() const { return instance_.validates(); }
+  [[nodiscard]] std::optional<std::chrono::milliseconds> wait_limit() const { return wait_limit_; }
+
+  /// Returns `use(VkQueue)`, called under the caller's lock if the queue is the caller's.
+  VkResult with_queue(auto use) const {
+    if (lock_queue_) lock_queue_();
+    const VkResult result = use(queue_);
+    if (unlock_queue_) unlock_queue_();
+    return result;
+  }
 
   /// As `vulkan::check`, but once the device is lost every call throws, whatever its result.
   void check(VkResult result, std::string_view action) const;
@@ -54,10 +67,16 @@ class Device : public std::enable_shared_from_this<Device> {
   }
 
  private:
+  void open();
+
   Instance instance_;
   PhysicalDevice physical_;
   VkDevice handle_ = VK_NULL_HANDLE;
   DeviceFunctions vk_;
+  VkQueue queue_ = VK_NULL_HANDLE;
+  bool is_borrowed_;
+  std::function<void()> lock_queue_, unlock_queue_;
+  std::optional<std::chrono::milliseconds> wait_limit_;
   mutable std::atomic<bool> lost_ = false;
 };
 

@@ -18,8 +18,7 @@ void relocate(std::span<std::byte> block, const Relocation& relocation, VkDevice
 VkImageUsageFlags usage_in(const Plan& plan, std::size_t binding) {
   VkImageUsageFlags usage = 0;
   for (const Slot& slot : plan.slots) {
-    if (slot.type < SlotType::storage_image || slot.type == SlotType::sampler || slot.source != binding) continue;
-    usage |= slot.type == SlotType::storage_image ? VK_IMAGE_USAGE_STORAGE_BIT : VK_IMAGE_USAGE_SAMPLED_BIT;
+    if (slot.type >= SlotType::storage_image && slot.source == binding) usage |= usage_for(slot.type);
   }
   return usage;
 }
@@ -29,11 +28,6 @@ VkImageUsageFlags usage_of(const Plan& plan, std::size_t binding) {
   VkImageUsageFlags usage = usage_in(plan, binding);
   for (const Plan& next : plan.then) usage |= binding < plan.operand_count ? usage_in(next, binding) : 0;
   return usage;
-}
-
-VkImageLayout layout_for(VkImageUsageFlags usage) {
-  if ((usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0) return VK_IMAGE_LAYOUT_GENERAL;
-  return usage != 0 ? VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL : VK_IMAGE_LAYOUT_UNDEFINED;
 }
 
 /// Ends `table` with the address of each pointee. They go in the command buffer, since earlier launches may still be
@@ -70,8 +64,8 @@ LoadedPlan::Region LoadedPlan::load_region(const Operand& operand, Access access
 
 LoadedPlan::LoadedPlan(const Plan& plan, std::span<const Region> shared, Pipelines& pipelines, Memory& memory)
     : pipeline_(pipelines.get(plan)), regions_(shared.begin(), shared.end()), dispatches_(plan.dispatches) {
-  while (regions_.size() < plan.bindings.size()) load_binding(plan, pipelines.device(), memory);
-  for (std::size_t i = 0; i < regions_.size(); ++i) regions_[i].layout = layout_for(usage_in(plan, i));
+  while (regions_.size() < plan.bindings.size()) load_binding(plan, memory);
+  for (std::size_t i = 0; i < regions_.size(); ++i) regions_[i].image_usage = usage_in(plan, i);
   load_parameter_block(plan.parameter_block, memory);
   for (Dispatch& dispatch : dispatches_) {
     check_relocations(dispatch.push_constants);
@@ -88,19 +82,26 @@ LoadedPlan::LoadedPlan(const Plan& plan, std::span<const Region> shared, Pipelin
   }
 }
 
-void LoadedPlan::load_binding(const Plan& plan, const Device& device, Memory& memory) {
+void LoadedPlan::load_binding(const Plan& plan, Memory& memory) {
   const std::size_t index = regions_.size();
   const Binding& binding = plan.bindings[index];
   const Operand& operand = binding.operand;
   regions_.push_back(load_region(operand, binding.access, memory));
-  if (binding.starts_as)
-    before_.push_back({*binding.starts_as, index, plan.bindings.at(*binding.starts_as).operand.view});
+  if (binding.starts_as) {
+    const View& start = plan.bindings.at(*binding.starts_as).operand.view;
+    before_.push_back({*binding.starts_as, index, start.is_image() ? operand.view : start});
+  }
   if (!binding.image) return;
 
-  const auto image =
-      std::make_shared<const Image>(device, *binding.image, operand.view.extents(), usage_of(plan, index));
-  regions_.back().image = image;
-  own_images_.push_back(image.get());
+  Region& region = regions_.back();
+  region.image_type = binding.image->type;
+  region.is_image_argument = is_image_argument(operand);
+  if (region.is_image_argument) return;
+  const VkImageUsageFlags usage = usage_of(plan, index);
+  region.own_image = memory.make_image(*binding.image, operand.view.extents(), usage);
+  for (const VkImageUsageFlags use : {VK_IMAGE_USAGE_SAMPLED_BIT, VK_IMAGE_USAGE_STORAGE_BIT}) {
+    if ((usage & use) != 0) static_cast<void>(region.own_image->view(region.image_type, use));  // Not at a launch.
+  }
   if (operand.data || operand.buffer != no_buffer) {
     (binding.access == Access::read ? before_ : after_).push_back({index, index, operand.view});
   }
@@ -113,7 +114,6 @@ const Buffer& LoadedPlan::Buffers::of(const Region& region) const {
 
 void LoadedPlan::record(Recorder& recorder, const Arguments& arguments, const Buffer* scratch) const {
   const Buffers buffers{arguments, scratch};
-  for (const Image* image : own_images_) recorder.acquire(*image, VK_IMAGE_LAYOUT_UNDEFINED);
   for (const Transfer& transfer : before_) fill(recorder, buffers, transfer);
   const auto buffer_of = [&](const Region& region) -> const Buffer& { return buffers.of(region); };
   for (const Region& region : regions_) {
@@ -122,26 +122,47 @@ void LoadedPlan::record(Recorder& recorder, const Arguments& arguments, const Bu
   if (sets_) bind_slots(recorder, buffers);
   dispatch(recorder, buffers);
   for (const LoadedPlan& next : then_) next.record(recorder, arguments, scratch);
-  for (const auto& [from, to, view] : after_) recorder.copy(*regions_[from].image, buffers.of(regions_[to]), view);
-  for (const Image* image : own_images_) recorder.release(*image);
+  for (const auto& [from, to, view] : after_) {
+    const auto& image = regions_[from].own_image;
+    recorder.copy(image, image->whole(), buffers.of(regions_[to]), view);
+  }
+}
+
+/// An image that the caller keeps ready for sampling stays so, unless the kernel also has it as a storage image.
+VkImageLayout LoadedPlan::layout_of(const Image& image, const Buffers& buffers) const {
+  const auto stores_to_it = [&](const Region& region) {
+    return (region.image_usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0 && buffers.image_of(region)->coincides(image);
+  };
+  const bool stays =
+      image.first_layout() == VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL && std::ranges::none_of(regions_, stores_to_it);
+  return stays ? image.first_layout() : VK_IMAGE_LAYOUT_GENERAL;
 }
 
 void LoadedPlan::fill(Recorder& recorder, const Buffers& buffers, const Transfer& transfer) const {
-  const Region& from = regions_[transfer.from];
+  const Buffer& from = buffers.of(regions_[transfer.from]);
+  const ByteRange bytes = regions_[transfer.from].bytes;
   const Region& to = regions_[transfer.to];
-  if (to.image) {
-    recorder.copy(buffers.of(from), transfer.view, *to.image);
-  } else if (buffers.of(from).address(from.offset) != buffers.of(to).address(to.offset)) {
-    recorder.copy(buffers.of(from), from.bytes, buffers.of(to), to.offset);
+  const auto& image = buffers.image_of(to);
+  if (image && from.image()) {
+    if (!image->coincides(*from.image())) recorder.copy(from.image(), image);
+  } else if (image) {
+    recorder.copy(from, transfer.view, image, image->whole());
+  } else if (from.image()) {
+    recorder.copy(from.image(), from.image()->whole(), buffers.of(to), transfer.view);
+  } else if (from.address(regions_[transfer.from].offset) != buffers.of(to).address(to.offset)) {
+    recorder.copy(from, bytes, buffers.of(to), to.offset);
   }
 }
 
 void LoadedPlan::bind_slots(Recorder& recorder, const Buffers& buffers) const {
-  sets_->bind(recorder, [&](std::size_t source) -> Bound {
-    const Region& region = regions_.at(source);
-    if (region.image) return {.view = region.image->view(), .layout = region.layout};
+  sets_->bind(recorder, [&](const Slot& slot) -> Bound {
+    const Region& region = regions_.at(slot.source);
+    if (const auto& image = buffers.image_of(region)) {
+      return {.view = image->view(region.image_type, usage_for(slot.type)), .layout = layout_of(*image, buffers)};
+    }
     const Buffer& buffer = buffers.of(region);
-    return {.buffer = buffer.allocation()->buffer(),
+    return {.allocation = buffer.allocation().get(),
+            .buffer = buffer.allocation()->buffer(),
             .offset = buffer.position(region.offset),
             .range = static_cast<VkDeviceSize>(region.bytes.end - region.offset)};
   });
@@ -158,10 +179,12 @@ void LoadedPlan::dispatch(Recorder& recorder, const Buffers& buffers) const {
     }
     for (const Region& region : regions_) {
       for (const Region& pointee : region.pointees) recorder.touch(buffers.of(pointee), pointee.bytes, false);
-      if (!region.image) {
+      const auto& image = buffers.image_of(region);
+      if (!image) {
         recorder.touch(buffers.of(region), region.bytes, region.written);
-      } else if (region.layout != VK_IMAGE_LAYOUT_UNDEFINED) {
-        recorder.touch(*region.image, region.layout, region.written && region.layout == VK_IMAGE_LAYOUT_GENERAL);
+      } else if (region.image_usage != 0) {
+        recorder.touch(image, layout_of(*image, buffers),
+                       region.written && (region.image_usage & VK_IMAGE_USAGE_STORAGE_BIT) != 0);
       }
     }
     recorder.dispatch(pipeline_->pipeline.get(), pipeline_->layouts->pipeline(), pushed, grid);

@@ -20,6 +20,9 @@ class LoadedPlan {
   /// `scratch` may be null if the plan has no use for it.
   void record(Recorder& recorder, const Arguments& arguments, const Buffer* scratch) const;
 
+  /// The table that a binding's data was uploaded to.
+  [[nodiscard]] const Buffer& table(std::size_t binding) const { return *regions_.at(binding).table; }
+
  private:
   /// Where a binding, or the parameter block, lies.
   struct Region {
@@ -28,16 +31,19 @@ class LoadedPlan {
     std::int64_t offset = 0;
     ByteRange bytes;
     bool written = false;
-    std::vector<Region> pointees;                      ///< A table ends with their addresses.
-    std::shared_ptr<const Image> image;                ///< What the kernel reaches instead of the buffer.
-    VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;  ///< In which this kernel uses the image, if it does.
+    std::vector<Region> pointees;  ///< A table ends with their addresses.
+
+    std::shared_ptr<const Image> own_image;  ///< What the kernel reaches instead of the buffer,
+    bool is_image_argument = false;          ///< unless the launch gives an image itself.
+    ImageType image_type = ImageType::flat;
+    VkImageUsageFlags image_usage = 0;  ///< How this kernel uses that image, if it does.
   };
 
   /// A copy from one region to another, or between a region's buffer and its image.
   struct Transfer {
     std::size_t from = 0;
     std::size_t to = 0;
-    View view;  ///< Of the buffer, where the other end is an image.
+    View view;  ///< Of the buffer, where one end is an image.
   };
 
   /// The buffers of one launch.
@@ -46,17 +52,23 @@ class LoadedPlan {
     const Buffer* scratch;
 
     [[nodiscard]] const Buffer& of(const Region& region) const;
+
+    /// Null if the kernel reaches the region in a buffer.
+    [[nodiscard]] const std::shared_ptr<const Image>& image_of(const Region& region) const {
+      return region.is_image_argument ? of(region).image() : region.own_image;
+    }
   };
 
   /// `shared` are the regions that an earlier kernel of the plan has loaded.
   LoadedPlan(const Plan& plan, std::span<const Region> shared, Pipelines& pipelines, Memory& memory);
 
   [[nodiscard]] static Region load_region(const Operand& operand, Access access, Memory& memory);
-  void load_binding(const Plan& plan, const Device& device, Memory& memory);
+  void load_binding(const Plan& plan, Memory& memory);
   void load_parameter_block(const Block& block, Memory& memory);
   [[nodiscard]] const Region& region_of(const Relocation& relocation) const;
   void check_relocations(const Block& block) const;
 
+  [[nodiscard]] VkImageLayout layout_of(const Image& image, const Buffers& buffers) const;
   void fill(Recorder& recorder, const Buffers& buffers, const Transfer& transfer) const;
   void bind_slots(Recorder& recorder, const Buffers& buffers) const;
   void dispatch(Recorder& recorder, const Buffers& buffers) const;
@@ -65,7 +77,6 @@ class LoadedPlan {
   std::vector<Region> regions_;  ///< The bindings, then the parameter block.
   std::vector<Dispatch> dispatches_;
   std::unique_ptr<DescriptorSets> sets_;  ///< Null for a kernel without slots.
-  std::vector<const Image*> own_images_;
   std::vector<Transfer> before_, after_;
   std::vector<LoadedPlan> then_;
 };

@@ -1,53 +1,56 @@
 #pragma once
 
+#include <cstddef>
+#include <list>
 #include <string_view>
 #include <vector>
 
 #include "functions.hpp"
+#include "kerncat/vulkan.hpp"
 
 namespace kerncat::vulkan {
 
-/// The features that kerncat uses and one device has, in the form that `vkCreateDevice` takes.
-/// The structures point at each other, so they stay where they were made.
+/// Of the features and extensions that kerncat can use, those that one device has.
 class Features {
  public:
-  /// The device must have Vulkan 1.2.
-  Features(const InstanceFunctions& vk, VkPhysicalDevice device, std::uint32_t api_version);
-  Features(const Features&) = delete;
-  Features& operator=(const Features&) = delete;
-  ~Features() = default;
+  /// Those that a device with Vulkan 1.2 offers.
+  Features(const InstanceFunctions& vk, VkPhysicalDevice device, std::uint32_t api_version,
+           Wants wants = Wants::everything);
 
-  [[nodiscard]] const void* chain() const { return &chain_.core; }
-  [[nodiscard]] const std::vector<const char*>& extensions() const { return extensions_; }
+  /// Those that `info` turns on.
+  explicit Features(const VkDeviceCreateInfo& info);
 
-  /// By their Vulkan names: those in the chain, and the required ones that the device lacks.
+  /// By their Vulkan names: those that it has, and the required ones that it lacks.
   [[nodiscard]] const std::vector<std::string_view>& present() const { return present_; }
   [[nodiscard]] const std::vector<std::string_view>& missing() const { return missing_; }
+  [[nodiscard]] const std::vector<const char*>& extensions() const { return extensions_; }
+
+  /// A feature or an extension.
+  [[nodiscard]] bool has(std::string_view name) const;
 
  private:
-  struct Chain {
-    VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-    VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
-    VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-    VkPhysicalDeviceShaderIntegerDotProductFeatures dot_product{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES};
-    VkPhysicalDeviceMaintenance4Features maintenance{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES};
-    VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR};
-    VkPhysicalDeviceCooperativeMatrixFeaturesNV matrices{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV};
-    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR};
-    VkPhysicalDeviceRobustness2FeaturesEXT robustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
-    VkPhysicalDeviceImageRobustnessFeatures image_robustness{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES};
-  };
+  void read(const VkDeviceCreateInfo& info, Wants wants);
 
-  void take_wanted(const Chain& offered);
-
-  Chain chain_;
-  std::vector<const char*> extensions_;
   std::vector<std::string_view> present_, missing_;
+  std::vector<const char*> extensions_;
+};
+
+/// A `VkDeviceCreateInfo` that also turns on some features, with the structures and lists that this takes.
+class DeviceRequest {
+ public:
+  /// Writes to the feature structures that `info` has already, since a chain may state a feature only once.
+  DeviceRequest(const VkDeviceCreateInfo& info, const Features& features);
+  DeviceRequest(const DeviceRequest&) = delete;
+  DeviceRequest& operator=(const DeviceRequest&) = delete;
+  ~DeviceRequest() = default;
+
+  [[nodiscard]] const VkDeviceCreateInfo& info() const { return info_; }
+
+ private:
+  VkDeviceCreateInfo info_;
+  VkPhysicalDeviceFeatures core_{};
+  std::list<std::vector<std::byte>> structures_;
+  std::vector<const char*> extensions_;
 };
 
 }  // namespace kerncat::vulkan

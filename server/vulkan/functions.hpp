@@ -5,19 +5,21 @@
 // Every Vulkan call goes through one of these tables, which belong to an instance or a device. So kerncat defines no
 // vk* symbol and no global, and cannot clash with a program that links the loader or has a meta-loader of its own.
 
-#define KERNCAT_INSTANCE_FUNCTIONS(X)     \
-  X(vkCreateDebugUtilsMessengerEXT)       \
-  X(vkCreateDevice)                       \
-  X(vkDestroyDebugUtilsMessengerEXT)      \
-  X(vkDestroyInstance)                    \
-  X(vkEnumerateDeviceExtensionProperties) \
-  X(vkEnumeratePhysicalDevices)           \
-  X(vkGetDeviceProcAddr)                  \
-  X(vkGetPhysicalDeviceFeatures2)         \
-  X(vkGetPhysicalDeviceFormatProperties)  \
-  X(vkGetPhysicalDeviceMemoryProperties)  \
-  X(vkGetPhysicalDeviceProperties)        \
-  X(vkGetPhysicalDeviceProperties2)       \
+#define KERNCAT_INSTANCE_FUNCTIONS(X)               \
+  X(vkCreateDebugUtilsMessengerEXT)                 \
+  X(vkCreateDevice)                                 \
+  X(vkDestroyDebugUtilsMessengerEXT)                \
+  X(vkDestroyInstance)                              \
+  X(vkEnumerateDeviceExtensionProperties)           \
+  X(vkEnumeratePhysicalDevices)                     \
+  X(vkGetDeviceProcAddr)                            \
+  X(vkGetPhysicalDeviceExternalBufferProperties)    \
+  X(vkGetPhysicalDeviceExternalSemaphoreProperties) \
+  X(vkGetPhysicalDeviceFeatures2)                   \
+  X(vkGetPhysicalDeviceFormatProperties)            \
+  X(vkGetPhysicalDeviceMemoryProperties)            \
+  X(vkGetPhysicalDeviceProperties)                  \
+  X(vkGetPhysicalDeviceProperties2)                 \
   X(vkGetPhysicalDeviceQueueFamilyProperties)
 
 #define KERNCAT_DEVICE_FUNCTIONS(X)       \
@@ -31,6 +33,7 @@
   X(vkCmdBindPipeline)                    \
   X(vkCmdCopyBuffer)                      \
   X(vkCmdCopyBufferToImage)               \
+  X(vkCmdCopyImage)                       \
   X(vkCmdCopyImageToBuffer)               \
   X(vkCmdDispatch)                        \
   X(vkCmdPipelineBarrier)                 \
@@ -71,16 +74,20 @@
   X(vkGetBufferMemoryRequirements)        \
   X(vkGetDeviceQueue)                     \
   X(vkGetImageMemoryRequirements)         \
+  X(vkGetMemoryFdKHR)                     \
   X(vkGetPipelineCacheData)               \
   X(vkGetPipelineExecutablePropertiesKHR) \
   X(vkGetPipelineExecutableStatisticsKHR) \
   X(vkGetQueryPoolResults)                \
   X(vkGetSemaphoreCounterValue)           \
+  X(vkGetSemaphoreFdKHR)                  \
+  X(vkImportSemaphoreFdKHR)               \
   X(vkInvalidateMappedMemoryRanges)       \
   X(vkMapMemory)                          \
   X(vkMergePipelineCaches)                \
   X(vkQueueSubmit)                        \
   X(vkQueueWaitIdle)                      \
+  X(vkSignalSemaphore)                    \
   X(vkUpdateDescriptorSets)               \
   X(vkWaitSemaphores)
 

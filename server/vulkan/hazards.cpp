@@ -19,19 +19,15 @@ bool Hazards::admit(std::span<const Touch> touches) {
 }
 
 bool Hazards::conflicts(const Touch& touch) const {
-  if (touch.image == nullptr)
+  if (touch.image == VK_NULL_HANDLE)
     return written_.intersects(touch.range) || (touch.writes && read_.intersects(touch.range));
   return std::ranges::any_of(
       images_, [&](const Touch& earlier) { return earlier.image == touch.image && (earlier.writes || touch.writes); });
 }
 
 void Hazards::note(const Touch& touch) {
-  if (touch.image != nullptr) return images_.push_back(touch);
+  if (touch.image != VK_NULL_HANDLE) return images_.push_back(touch);
   (touch.writes ? written_ : read_).insert(touch.range);
-}
-
-void Hazards::forget(const Image& image) {
-  std::erase_if(images_, [&](const Touch& touch) { return touch.image == &image; });
 }
 
 void Hazards::clear() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vulkan/vulkan_core.h>
+
 #include <span>
 #include <vector>
 
@@ -7,13 +9,11 @@
 
 namespace kerncat::vulkan {
 
-class Image;
-
 /// Memory that a command reads, or writes and perhaps reads.
 struct Touch {
   AddressRange range;
   bool writes = false;
-  const Image* image = nullptr;  ///< All of an image, instead of the range.
+  VkImage image = VK_NULL_HANDLE;  ///< All of an image, instead of the range.
 };
 
 /// The addresses and images read and written since the last barrier. It decides where the next barrier goes.
@@ -24,9 +24,6 @@ class Hazards {
 
   /// For when all earlier commands are ordered before all later ones by other means.
   void clear();
-
-  /// For when that holds of the commands that use one image.
-  void forget(const Image& image);
 
  private:
   [[nodiscard]] bool conflicts(const Touch& touch) const;

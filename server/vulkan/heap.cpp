@@ -7,8 +7,7 @@
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
 
-namespace kerncat {
-namespace vulkan {
+namespace kerncat::vulkan {
 namespace {
 
 constexpr std::int64_t shared_block_size = std::int64_t{64} << 20;
@@ -26,21 +25,39 @@ std::int64_t own_block_size(std::int64_t size) {
 
 }  // namespace
 
-Heap::Heap(std::shared_ptr<const Device> device)
-    : device_(std::move(device)),
+/// A buffer that gives its addresses back.
+class Heap::Part : public Buffer {
+ public:
+  Part(std::shared_ptr<Heap> heap, Blocks::iterator block, VkDeviceAddress address, std::int64_t size)
+      : Buffer(block->allocation, address, size), heap_(std::move(heap)), block_(block) {}
+  Part(const Part&) = delete;
+  Part& operator=(const Part&) = delete;
+  ~Part() { heap_->release(block_, {address(), address() + footprint(size())}); }
+
+ private:
+  std::shared_ptr<Heap> heap_;
+  Blocks::iterator block_;
+};
+
+Heap::Heap(const Device& device, Residence residence)
+    : device_(device.shared_from_this()),
+      residence_(residence),
       largest_(static_cast<std::int64_t>(device_->physical().largest_buffer.bytes) / alignment * alignment),
       spare_limit_(static_cast<std::int64_t>(std::min(device_->physical().local_memory / 4, most_spare_bytes))) {
   // The validation layer checks addresses against whole `VkBuffer`s, so there each buffer is made anew at its size.
   if (device_->validates()) spare_limit_ = 0;
 }
 
-std::shared_ptr<Buffer> Heap::reuse(std::int64_t size) {
+void Heap::check_size(std::int64_t size) const {
   if (size < 1) refuse("a buffer needs at least one byte, got {}", size);
   if (size > largest_ - alignment) {
     const SizeLimit& limit = device_->physical().largest_buffer;
     fail(ErrorCode::out_of_memory, "a buffer of {} bytes does not fit the device's {} of {} bytes", size, limit.name,
          limit.bytes);
   }
+}
+
+std::shared_ptr<Buffer> Heap::reuse(std::int64_t size) {
   const std::scoped_lock lock(mutex_);
   for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
     const bool suits = size <= largest_shared_buffer
@@ -55,12 +72,12 @@ std::shared_ptr<Buffer> Heap::grow(std::int64_t size) {
   Block block;
   if (device_->validates()) {
     // Kernels read the whole word that holds a byte.
-    block.allocation = std::make_shared<const Allocation>(*device_, round_up(size, 4), Residence::device);
+    block.allocation = std::make_shared<const Allocation>(*device_, round_up(size, 4), residence_);
     block.free.insert({block.allocation->address(), block.allocation->address() + footprint(size)});
   } else {
     block.shared = size <= largest_shared_buffer;
     const std::int64_t bytes = std::min(block.shared ? shared_block_size : own_block_size(size), largest_);
-    block.allocation = std::make_shared<const Allocation>(*device_, bytes, Residence::device);
+    block.allocation = std::make_shared<const Allocation>(*device_, bytes, residence_);
     const VkDeviceAddress start = block.allocation->address();
     block.free.insert({(start + alignment - 1) / alignment * alignment, start + static_cast<VkDeviceAddress>(bytes)});
   }
@@ -83,7 +100,7 @@ std::shared_ptr<Buffer> Heap::carve(Blocks::iterator block, std::int64_t size) {
   const std::optional<std::uint64_t> address = block->free.take(footprint(size));
   if (!address) return nullptr;
   ++block->buffers;
-  return std::make_shared<Buffer>(shared_from_this(), block, *address, size);
+  return std::make_shared<Part>(shared_from_this(), block, *address, size);
 }
 
 void Heap::release(Blocks::iterator block, AddressRange range) {
@@ -104,12 +121,4 @@ void Heap::keep_empty_blocks_within(std::int64_t bytes) {
   });
 }
 
-}  // namespace vulkan
-
-Buffer::Buffer(std::shared_ptr<vulkan::Heap> heap, vulkan::Heap::Blocks::iterator block, VkDeviceAddress address,
-               std::int64_t size)
-    : heap_(std::move(heap)), block_(block), address_(address), size_(size) {}
-
-Buffer::~Buffer() { heap_->release(block_, {address_, address_ + vulkan::footprint(size_)}); }
-
-}  // namespace kerncat
+}  // namespace kerncat::vulkan

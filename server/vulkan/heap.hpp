@@ -6,8 +6,7 @@
 #include <mutex>
 #include <vector>
 
-#include "allocation.hpp"
-#include "kerncat/tensor.hpp"
+#include "buffer.hpp"
 #include "range_set.hpp"
 
 namespace kerncat::vulkan {
@@ -20,9 +19,12 @@ class Heap : public std::enable_shared_from_this<Heap> {
  public:
   static constexpr std::int64_t alignment = 256;
 
-  explicit Heap(std::shared_ptr<const Device> device);
+  Heap(const Device& device, Residence residence);
 
-  /// A buffer in memory that the heap already has, or null. Throws if no buffer can have this size.
+  /// Throws if no buffer can have this size.
+  void check_size(std::int64_t size) const;
+
+  /// A buffer in memory that the heap already has, or null. `size` must pass `check_size`.
   [[nodiscard]] std::shared_ptr<Buffer> reuse(std::int64_t size);
 
   /// A buffer in a new block.
@@ -35,7 +37,7 @@ class Heap : public std::enable_shared_from_this<Heap> {
   [[nodiscard]] bool has_lingering_blocks();
 
  private:
-  friend class kerncat::Buffer;
+  class Part;
 
   struct Block {
     std::shared_ptr<const Allocation> allocation;
@@ -50,6 +52,7 @@ class Heap : public std::enable_shared_from_this<Heap> {
   void keep_empty_blocks_within(std::int64_t bytes);
 
   std::shared_ptr<const Device> device_;
+  Residence residence_;
   std::int64_t largest_;
   std::int64_t spare_limit_;  ///< Bytes of empty blocks that are kept for reuse.
 
@@ -59,33 +62,3 @@ class Heap : public std::enable_shared_from_this<Heap> {
 };
 
 }  // namespace kerncat::vulkan
-
-namespace kerncat {
-
-/// A part of one of a heap's blocks.
-class Buffer {
- public:
-  Buffer(std::shared_ptr<vulkan::Heap> heap, vulkan::Heap::Blocks::iterator block, VkDeviceAddress address,
-         std::int64_t size);
-  Buffer(const Buffer&) = delete;
-  Buffer& operator=(const Buffer&) = delete;
-  ~Buffer();
-
-  [[nodiscard]] const vulkan::Heap& heap() const { return *heap_; }
-  [[nodiscard]] const std::shared_ptr<const vulkan::Allocation>& allocation() const { return block_->allocation; }
-  [[nodiscard]] std::int64_t size() const { return size_; }
-  [[nodiscard]] VkDeviceAddress address(std::int64_t offset = 0) const {
-    return address_ + static_cast<VkDeviceAddress>(offset);
-  }
-
-  /// Where a byte lies in the allocation's `VkBuffer`.
-  [[nodiscard]] VkDeviceSize position(std::int64_t offset) const { return address(offset) - allocation()->address(); }
-
- private:
-  std::shared_ptr<vulkan::Heap> heap_;
-  vulkan::Heap::Blocks::iterator block_;
-  VkDeviceAddress address_;
-  std::int64_t size_;
-};
-
-}  // namespace kerncat

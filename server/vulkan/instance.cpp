@@ -42,7 +42,7 @@ Instance::Instance(MessageSink on_validation_message) : sink_(std::move(on_valid
   }
 
   const VkApplicationInfo application{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "kerncat", .apiVersion = VK_API_VERSION_1_3};
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "kerncat", .apiVersion = own_api_version};
   const VkDebugUtilsMessengerCreateInfoEXT messenger = messenger_for(sink_);
   const VkValidationFeaturesEXT checks{.sType = VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT,
                                        .pNext = &messenger,  // Hears about creating and destroying the instance.
@@ -66,7 +66,16 @@ Instance::Instance(MessageSink on_validation_message) : sink_(std::move(on_valid
   check(result, "listen to the validation layer");
 }
 
+Instance::Instance(const VulkanGpu& gpu) : is_borrowed_(true), handle_(gpu.instance) {
+  if (gpu.get_instance_proc_addr == nullptr || handle_ == VK_NULL_HANDLE || gpu.physical_device == VK_NULL_HANDLE) {
+    refuse("a VulkanGpu needs get_instance_proc_addr, instance and physical_device");
+  }
+  if (gpu.api_version < VK_API_VERSION_1_2) fail(ErrorCode::no_device, "the instance must be made for Vulkan 1.2");
+  vk_ = load_functions(gpu.get_instance_proc_addr, handle_);
+}
+
 Instance::~Instance() {
+  if (is_borrowed_) return;
   if (validates()) {
     vk_.vkDestroyDebugUtilsMessengerEXT(handle_, messenger_, nullptr);
   } else {

@@ -26,8 +26,7 @@ Launcher::Launcher(const DeviceOptions& options)
       memory_(*device_, queue_) {}
 
 std::shared_ptr<const Executable> Launcher::prepare(std::span<const Plan> plans) {
-  Executable executable{.device = device_, .footprint = Footprint(plans)};
-  for (const Plan& plan : plans) executable.plans.emplace_back(plan, pipelines_, memory_);
+  Executable executable = load(plans);
   if (const std::int64_t size = executable.footprint.scratch_size(); size > 0)
     executable.scratch = reserve_scratch(size);
   return std::make_shared<const Executable>(std::move(executable));
@@ -49,6 +48,36 @@ double Launcher::time(const std::shared_ptr<const Executable>& executable, const
   });
   wait();
   return stopwatch.microseconds() / repeats;
+}
+
+Script Launcher::script(std::span<const Plan> plans, const Arguments& arguments, const ScriptOptions& options) {
+  const auto executable = std::make_shared<const Executable>(load(plans));
+  check(*executable, arguments);
+  std::shared_ptr<const Buffer> scratch = options.scratch;
+  if (scratch) {
+    memory_.check_owned(scratch.get(), "scratch");
+    executable->footprint.check_scratch(*scratch, arguments);
+  } else if (const std::int64_t size = executable->footprint.scratch_size(); size > 0) {
+    scratch = memory_.allocate(size);
+  }
+
+  // Queued work needs only the blocks to stay, since their reuse is ordered after it. A script needs the buffers.
+  Script script{.resources = {executable, scratch, arguments.output->buffer}};
+  for (const Tensor& input : arguments.inputs) script.resources.push_back(input.buffer);
+  Recorder recorder(*device_);
+  recorder.start(script, options.neighbours);
+  for (const auto [plan, binding] : options.late_tables)
+    recorder.update_late(executable->plans.at(plan).table(binding));
+  for (const LoadedPlan& plan : executable->plans) plan.record(recorder, arguments, scratch.get());
+  recorder.end_job();
+  wait();
+  return script;
+}
+
+Executable Launcher::load(std::span<const Plan> plans) {
+  Executable executable{.device = device_, .footprint = Footprint(plans)};
+  for (const Plan& plan : plans) executable.plans.emplace_back(plan, pipelines_, memory_);
+  return executable;
 }
 
 std::shared_ptr<const Scratch> Launcher::reserve_scratch(std::int64_t size) {

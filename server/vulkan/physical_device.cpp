@@ -6,8 +6,10 @@
 #include <array>
 #include <cctype>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "image.hpp"
@@ -40,11 +42,11 @@ struct Properties {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES, .maxBufferSize = VK_WHOLE_SIZE};
 };
 
-Properties properties_of(const InstanceFunctions& vk, VkPhysicalDevice handle, const Features& features) {
+Properties properties_of(const InstanceFunctions& vk, VkPhysicalDevice handle, bool has_maintenance4) {
   Properties properties;
   VkPhysicalDeviceProperties2 head{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &properties.v11};
   properties.v11.pNext = &properties.v12;
-  if (std::ranges::count(features.present(), "maintenance4") != 0) properties.v12.pNext = &properties.maintenance;
+  if (has_maintenance4) properties.v12.pNext = &properties.maintenance;
   vk.vkGetPhysicalDeviceProperties2(handle, &head);
   properties.core = head.properties;
   properties.v11.pNext = properties.v12.pNext = nullptr;
@@ -140,38 +142,107 @@ std::uint64_t local_memory_of(const VkPhysicalDeviceMemoryProperties& memory) {
   return 0;
 }
 
-void choose_queue_family(const InstanceFunctions& vk, PhysicalDevice& device) {
+/// Unless the caller has chosen, a family without graphics is best: its submissions come back sooner.
+void choose_queue_family(const InstanceFunctions& vk, PhysicalDevice& device, std::optional<std::uint32_t> chosen) {
   const auto families = enumerate<VkQueueFamilyProperties>("list a device's queues", [&](auto... list) {
     vk.vkGetPhysicalDeviceQueueFamilyProperties(device.handle, list...);
     return VK_SUCCESS;
   });
-  const auto family =
-      std::ranges::find_if(families, [](const auto& each) { return (each.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
-  if (family == families.end()) fail(ErrorCode::no_device, "lacks a compute queue");
-  device.queue_family = static_cast<std::uint32_t>(family - families.begin());
-  device.timestamp_bits = family->timestampValidBits;
+  const auto merit = [](const VkQueueFamilyProperties& family) {
+    return std::tuple((family.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0, family.timestampValidBits != 0,
+                      (family.queueFlags & VK_QUEUE_GRAPHICS_BIT) == 0);
+  };
+  const std::uint32_t index =
+      chosen.value_or(static_cast<std::uint32_t>(std::ranges::max_element(families, {}, merit) - families.begin()));
+  if (index >= families.size() || (families[index].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) {
+    fail(ErrorCode::no_device, "lacks a compute queue{}", chosen ? fmt::format(" in family {}", index) : "");
+  }
+  device.queue_family = index;
+  device.timestamp_bits = families[index].timestampValidBits;
 }
 
-/// Throws what the device lacks.
-PhysicalDevice inspect(const InstanceFunctions& vk, VkPhysicalDevice handle, std::uint32_t api_version) {
-  if (api_version < VK_API_VERSION_1_2) fail(ErrorCode::no_device, "lacks Vulkan 1.2");
-  const auto features = std::make_shared<const Features>(vk, handle, api_version);
-  if (!features->missing().empty()) fail(ErrorCode::no_device, "lacks {}", fmt::join(features->missing(), ", "));
+void add_sharing(const InstanceFunctions& vk, PhysicalDevice& device, const Properties& properties) {
+  device.sharing.id = {std::to_array(properties.v11.deviceUUID), std::to_array(properties.v11.driverUUID)};
+  if (device.features->has(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) {
+    const VkPhysicalDeviceExternalBufferInfo buffer{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+                                                    .usage = full_usage,
+                                                    .handleType = memory_file_type};
+    VkExternalBufferProperties answer{.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    vk.vkGetPhysicalDeviceExternalBufferProperties(device.handle, &buffer, &answer);
+    constexpr VkFlags both = VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
+    const VkFlags flags = answer.externalMemoryProperties.externalMemoryFeatures;
+    device.sharing.has_memory_files = (flags & both) == both;
+    device.shares_dedicated_only = (flags & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) != 0;
+  }
+  if (device.features->has(VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME)) {
+    const VkSemaphoreTypeCreateInfo type{.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                         .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    const VkPhysicalDeviceExternalSemaphoreInfo semaphore{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_SEMAPHORE_INFO,
+        .pNext = &type,
+        .handleType = semaphore_file_type};
+    VkExternalSemaphoreProperties answer{.sType = VK_STRUCTURE_TYPE_EXTERNAL_SEMAPHORE_PROPERTIES};
+    vk.vkGetPhysicalDeviceExternalSemaphoreProperties(device.handle, &semaphore, &answer);
+    constexpr VkFlags both =
+        VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT;
+    device.sharing.has_semaphore_files = (answer.externalSemaphoreFeatures & both) == both;
+  }
+}
 
-  const Properties properties = properties_of(vk, handle, *features);
-  PhysicalDevice device{.handle = handle,
-                        .profile = profile_of(properties, *features),
-                        .features = features,
-                        .timestamp_period = properties.core.limits.timestampPeriod};
-  vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
-  device.local_memory = local_memory_of(device.memory);
-  device.largest_buffer = std::ranges::min(
-      {SizeLimit{properties.v11.maxMemoryAllocationSize, "maxMemoryAllocationSize"},
-       SizeLimit{properties.maintenance.maxBufferSize, "maxBufferSize"}, SizeLimit{device.local_memory, "memory heap"}},
-      {}, &SizeLimit::bytes);
-  choose_queue_family(vk, device);
-  add_image_uses(vk, device);
-  return device;
+/// A device, and the version of Vulkan that both it and its instance have. What it lacks is thrown without its name.
+struct Candidate {
+  Candidate(const InstanceFunctions& functions, VkPhysicalDevice device, std::uint32_t instance_version)
+      : vk(functions), handle(device) {
+    VkPhysicalDeviceProperties properties{};
+    vk.vkGetPhysicalDeviceProperties(handle, &properties);
+    name = properties.deviceName;
+    version = std::min(properties.apiVersion, instance_version);
+  }
+
+  /// Those that `enabled` turns on, or else those that the device offers.
+  [[nodiscard]] Features features(const VkDeviceCreateInfo* enabled, Wants wants = Wants::everything) const {
+    if (version < VK_API_VERSION_1_2) fail(ErrorCode::no_device, "lacks Vulkan 1.2");
+    Features found = enabled != nullptr ? Features(*enabled) : Features(vk, handle, version, wants);
+    if (found.missing().empty()) return found;
+    fail(ErrorCode::no_device, "{} {}", enabled != nullptr ? "was created without" : "lacks",
+         fmt::join(found.missing(), ", "));
+  }
+
+  [[nodiscard]] PhysicalDevice inspect(const VkDeviceCreateInfo* enabled, std::optional<std::uint32_t> family) const {
+    const auto present = std::make_shared<const Features>(features(enabled));
+    const Properties properties =
+        properties_of(vk, handle, version >= VK_API_VERSION_1_3 || present->has("maintenance4"));
+    PhysicalDevice device{.handle = handle,
+                          .profile = profile_of(properties, *present),
+                          .features = present,
+                          .timestamp_period = properties.core.limits.timestampPeriod};
+    vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
+    device.local_memory = local_memory_of(device.memory);
+    device.largest_buffer =
+        std::ranges::min({SizeLimit{properties.v11.maxMemoryAllocationSize, "maxMemoryAllocationSize"},
+                          SizeLimit{properties.maintenance.maxBufferSize, "maxBufferSize"},
+                          SizeLimit{device.local_memory, "memory heap"}},
+                         {}, &SizeLimit::bytes);
+    choose_queue_family(vk, device, family);
+    add_image_uses(vk, device);
+    add_sharing(vk, device, properties);
+    return device;
+  }
+
+  const InstanceFunctions& vk;
+  VkPhysicalDevice handle;
+  std::string name;
+  std::uint32_t version;
+};
+
+/// Asks something of the caller's GPU, and names it in any error.
+auto ask(const Instance& instance, const VulkanGpu& gpu, auto question) {
+  const Candidate candidate(instance.vk(), gpu.physical_device, gpu.api_version);
+  try {
+    return question(candidate);
+  } catch (const Error& flaw) {
+    fail(flaw.code(), "{}: {}", candidate.name, flaw.what());
+  }
 }
 
 /// Lower is better. Devices of one rank keep the loader's order.
@@ -195,11 +266,10 @@ Survey survey(const Instance& instance) {
 
   Survey found;
   for (VkPhysicalDevice handle : handles) {
-    VkPhysicalDeviceProperties properties{};
-    vk.vkGetPhysicalDeviceProperties(handle, &properties);
-    found.report += fmt::format("\n  {}", properties.deviceName);
+    const Candidate candidate(vk, handle, own_api_version);
+    found.report += "\n  " + candidate.name;
     try {
-      PhysicalDevice device = inspect(vk, handle, properties.apiVersion);
+      PhysicalDevice device = candidate.inspect(nullptr, std::nullopt);
       const auto place = std::ranges::upper_bound(found.usable, rank_of(device), {}, rank_of);
       found.usable.insert(place, std::move(device));
     } catch (const Error& flaw) {
@@ -223,6 +293,19 @@ PhysicalDevice choose_device(const Instance& instance, std::string_view name) {
   }
   fail(ErrorCode::no_device, "no usable device has '{}' in its name; the devices are:{}", printable(name),
        found.report);
+}
+
+Features offered_features(const VulkanGpu& gpu, Wants wants) {
+  return ask(Instance(gpu), gpu, [&](const Candidate& candidate) { return candidate.features(nullptr, wants); });
+}
+
+PhysicalDevice adopted_device(const Instance& instance, const VulkanDevice& adopted) {
+  if (adopted.device == VK_NULL_HANDLE || adopted.create_info == nullptr || adopted.queue == VK_NULL_HANDLE) {
+    refuse("a VulkanDevice needs device, create_info and queue");
+  }
+  if (!adopted.lock_queue != !adopted.unlock_queue) refuse("give both lock_queue and unlock_queue, or neither");
+  return ask(instance, adopted.gpu,
+             [&](const Candidate& candidate) { return candidate.inspect(adopted.create_info, adopted.queue_family); });
 }
 
 }  // namespace kerncat::vulkan

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "heap.hpp"
 #include "kerncat/internal/integer.hpp"
 
 namespace kerncat::vulkan {

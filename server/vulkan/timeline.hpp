@@ -1,29 +1,44 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 
 #include "device.hpp"
 
 namespace kerncat::vulkan {
 
-/// The number of a batch of commands, from 1. Batches finish in order, and ticket 0 is always finished.
-using Ticket = std::uint64_t;
-
-/// A timeline semaphore that counts finished batches. Safe from many threads.
+/// A timeline semaphore. Safe from many threads.
 class Timeline {
  public:
-  explicit Timeline(const Device& device);
+  /// A new one, at 0.
+  Timeline(const Device& device, bool is_exportable);
+  Timeline(const Device& device, const VulkanSemaphore& borrowed);
 
-  [[nodiscard]] VkSemaphore handle() const { return semaphore_.get(); }
-  [[nodiscard]] Ticket finished() const;
+  /// Makes a new one the semaphore that `fd` names. Sets `fd` to -1 once the driver owns it.
+  void import_fd(int& fd);
+  [[nodiscard]] int export_fd() const;
 
-  /// The batch must have been submitted.
-  void wait(Ticket ticket) const;
+  [[nodiscard]] const Device& device() const { return *device_; }
+  [[nodiscard]] VkSemaphore handle() const { return handle_; }
+  [[nodiscard]] std::uint64_t value() const;
+
+  /// Returns the value once it is at least `least`, or throws `timeout` at the device's limit.
+  std::uint64_t wait(std::uint64_t least) const;
+
+  /// Both throw unless the value would rise. `promise` is for a signal that is about to be queued.
+  void signal(std::uint64_t value);
+  void promise(std::uint64_t value);
 
  private:
-  const Device* device_;
-  Owned<VkSemaphore> semaphore_;
-  bool polls_;
+  std::shared_ptr<const Device> device_;
+  std::shared_ptr<const void> owner_;
+  Owned<VkSemaphore> own_semaphore_;
+  VkSemaphore handle_;
+  bool is_exportable_ = false;
+
+  std::mutex mutex_;
+  std::uint64_t promised_ = 0;
 };
 
 }  // namespace kerncat::vulkan

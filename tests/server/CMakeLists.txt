@@ -13,6 +13,12 @@ target_include_directories(test-launcher PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 kerncat_add_suite(server SOURCES host_allocations.cpp server_test.cpp LINK kerncat_server kerncat_vulkan)
 
+kerncat_add_suite(embedding VALIDATED
+  SOURCES host.cpp embedding_test.cpp sharing_test.cpp
+  LINK kerncat_server kerncat_vulkan)
+set_property(TEST embedding APPEND PROPERTY ENVIRONMENT
+             VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+
 # Runs one skipped test case with these environment variables.
 function(kerncat_add_loader_test case)
   add_test(NAME launcher-${case} COMMAND test-launcher --no-skip --test-case=${case})

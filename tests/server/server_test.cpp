@@ -1,34 +1,16 @@
 #include <doctest/doctest.h>
 
-#include <cstring>
 #include <optional>
 #include <thread>
 
 #include "errors.hpp"
+#include "floats.hpp"
 #include "host_allocations.hpp"
 #include "intercept.hpp"
 #include "support/test_server.hpp"
 
 namespace kerncat::test {
 namespace {
-
-using Floats = std::vector<float>;
-
-const View grid = View::dense(DType::f32, Layout::hw, {2, 3});
-const Floats values{-1, 2, -3, 4, -5, 6};
-
-Tensor upload(Server& server, const Floats& floats = values, const View& view = grid) {
-  return server.upload(std::as_bytes(std::span(floats)), view);
-}
-
-Floats download(Server& server, const Tensor& tensor) {
-  const Bytes bytes = server.download(tensor).bytes;
-  Floats floats(bytes.size() / sizeof(float));
-  std::memcpy(floats.data(), bytes.data(), bytes.size());
-  return floats;
-}
-
-Pipeline step(std::string_view text) { return Pipeline().then(text); }
 
 TEST_CASE("the default server takes the first device of the list") {
   CHECK(Server().profile() == list_devices().front());

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kerncat/server.hpp"
+#include "kerncat/vulkan.hpp"
+#include "vulkan/physical_device.hpp"
+
+namespace kerncat::test {
+
+/// A Vulkan program with a device of its own, for servers to adopt. It destroys what it has made when it ends.
+class Host {
+ public:
+  /// `chain` and `core` are the features that it turns on for itself.
+  explicit Host(Wants wants = Wants::useful, const void* chain = nullptr,
+                const VkPhysicalDeviceFeatures* core = nullptr);
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  ~Host();
+
+  struct Mapped {
+    VulkanBuffer buffer;
+    std::span<std::byte> bytes;
+  };
+
+  [[nodiscard]] Mapped make_buffer(std::int64_t size, VkBufferUsageFlags usage = vulkan::full_usage);
+
+  /// In `description.layout`.
+  [[nodiscard]] VulkanImage make_image(VulkanImage description);
+  [[nodiscard]] VkSemaphore make_semaphore();
+
+  /// Records a new command buffer, whose writes the host will see, and submits it.
+  void submit(const std::function<void(VkCommandBuffer)>& record);
+  void wait() const;
+
+  vulkan::Instance instance;
+  vulkan::PhysicalDevice physical;
+  VulkanDevice device;
+  vulkan::DeviceFunctions vk;
+
+ private:
+  [[nodiscard]] VkDeviceMemory allocate(const VkMemoryRequirements& needs, bool is_mapped);
+
+  VulkanWishes wishes_;
+  VkDeviceCreateInfo info_{};
+  VkCommandPool pool_ = VK_NULL_HANDLE;
+  std::vector<std::function<void()>> cleanups_;
+};
+
+}  // namespace kerncat::test

@@ -1,6 +1,7 @@
 #include "kerncat/dtype.hpp"
 
 #include "kerncat/internal/fail.hpp"
+#include "kerncat/internal/text.hpp"
 
 namespace kerncat {
 namespace {
@@ -38,7 +39,7 @@ DType parse_dtype(std::string_view name) {
     if (name_of(dtype) == name) return dtype;
     known += fmt::format("{}{}", known.empty() ? "" : ", ", name_of(dtype));
   }
-  refuse("unknown dtype '{}': use one of {}", name, known);
+  refuse("unknown dtype '{}': use one of {}", printable(name), known);
 }
 
 }  // namespace kerncat

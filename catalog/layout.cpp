@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kerncat/internal/fail.hpp"
+#include "kerncat/internal/text.hpp"
 
 namespace kerncat {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::string_view letters = "ncdhw";
   refuse(
       "unknown layout '{}': use distinct letters of n, c, d, h and w, such as hwc or nchw, or a blocked form such "
       "as nchwc4 (c4, c8 or c16)",
-      name);
+      printable(name));
 }
 
 }  // namespace

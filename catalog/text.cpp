@@ -7,20 +7,31 @@
 namespace kerncat {
 namespace {
 
-/// The length in bytes of the control character that starts `text`, or 0.
-std::size_t control_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  if (byte(0) < 0x20 || byte(0) == 0x7f) return 1;
-  return text.size() > 1 && byte(0) == 0xc2 && byte(1) >= 0x80 && byte(1) < 0xa0 ? 2 : 0;
-}
+struct Character {
+  std::size_t length = 1;
+  bool is_control = false;
+  bool is_stray = false;  ///< A byte that starts no well-formed UTF-8.
+};
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+/// By the table of well-formed byte sequences in the Unicode standard.
+Character first_of(std::string_view text) {
+  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0; };
+  const int lead = byte(0);
+  if (lead < 0x80) return {.is_control = lead < 0x20 || lead == 0x7f};
+  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  const int least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+  const int most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+  bool well_formed = lead >= 0xc2 && lead <= 0xf4 && byte(1) >= least && byte(1) <= most;
+  for (std::size_t i = 2; i < length; ++i) well_formed = well_formed && (byte(i) & 0xc0) == 0x80;
+  if (!well_formed) return {.is_stray = true};
+  return {.length = length, .is_control = lead == 0xc2 && byte(1) < 0xa0};
+}
 
 }  // namespace
 
 bool has_control_character(std::string_view text) {
   for (; !text.empty(); text.remove_prefix(1)) {
-    if (control_length(text) > 0) return true;
+    if (first_of(text).is_control) return true;
   }
   return false;
 }
@@ -28,14 +39,14 @@ bool has_control_character(std::string_view text) {
 std::string printable(std::string_view text, std::size_t longest) {
   std::string result;
   while (!text.empty()) {
-    if (result.size() >= longest + (continues_character(text[0]) ? 3 : 0)) return result + "...";
-    const std::size_t length = control_length(text);
-    if (length == 0) {
-      result += text[0];
-    } else {
+    if (result.size() >= longest) return result + "...";
+    const auto [length, is_control, is_stray] = first_of(text);
+    if (is_control || is_stray) {
       result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[length - 1]));
+    } else {
+      result += text.substr(0, length);
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(length);
   }
   return result;
 }

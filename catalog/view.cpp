@@ -9,6 +9,7 @@
 #include "image_view.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
+#include "kerncat/internal/text.hpp"
 
 namespace kerncat {
 namespace {
@@ -85,7 +86,8 @@ View View::dense(DType dtype, Layout layout, std::initializer_list<std::int64_t>
 
 View View::parse(std::string_view text) {
   const auto malformed = [&] {
-    refuse("'{}' is not DTYPE:LAYOUT:SHAPE, such as u8:hwc:1080x1920x3, or image:FORMAT:[LAYERSx]HEIGHTxWIDTH", text);
+    refuse("'{}' is not DTYPE:LAYOUT:SHAPE, such as u8:hwc:1080x1920x3, or image:FORMAT:[LAYERSx]HEIGHTxWIDTH",
+           printable(text));
   };
   const std::size_t first = text.find(':');
   const std::size_t last = text.rfind(':');

@@ -7,6 +7,7 @@
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
+#include "kerncat/internal/text.hpp"
 
 namespace kerncat::files {
 namespace {
@@ -44,7 +45,7 @@ std::string numpy_name(std::string_view code) {
   for (const std::string_view kind : {"int", "uint", "float", "complex"}) {
     if (bytes > 0 && code.front() == kind.front()) return fmt::format("{}{}", kind, 8 * bytes);
   }
-  return code.starts_with('O') ? "object" : fmt::format("'{:.20}'", code);
+  return code.starts_with('O') ? "object" : fmt::format("'{}'", printable(code, 20));
 }
 
 struct Header {

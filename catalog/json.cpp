@@ -1,6 +1,7 @@
 #include "kerncat/internal/json.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -90,12 +91,35 @@ std::string either(std::initializer_list<std::string_view> names) {
   return in_words(names, "or", [](std::string_view name) { return name; });
 }
 
+/// Windows PowerShell saves what a program prints as UTF-16. JSON starts with an ASCII character, so even without a
+/// byte-order mark its first two bytes tell. Empty for any other encoding.
+std::optional<std::string> from_utf16(std::string_view text, JsonNode document) {
+  if (text.size() < 2) return std::nullopt;
+  const bool big_endian = text.starts_with("\xfe\xff") || text[0] == '\0';
+  if (!big_endian && !text.starts_with("\xff\xfe") && text[1] != '\0') return std::nullopt;
+  std::u16string units(text.size() / 2, u'\0');
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const auto byte = [&](bool second) { return static_cast<unsigned char>(text[2 * i + (second ? 1 : 0)]); };
+    units[i] = static_cast<char16_t>(byte(!big_endian) << 8 | byte(big_endian));
+  }
+  if (text.size() % 2 != 0 || units.find(u'\0') != std::u16string::npos) document.refuse("is neither UTF-8 nor UTF-16");
+  try {
+    // A path is the standard library's one converter that is not deprecated.
+    const std::u8string converted = std::filesystem::path(units).u8string();
+    return std::string(converted.begin(), converted.end());
+  } catch (const std::system_error&) {
+    document.refuse("is not valid UTF-16");
+  }
+}
+
 }  // namespace
 
 JsonDocument JsonDocument::parse(std::string_view text, std::string origin, ErrorCode code) {
   const auto tree = std::make_shared<Json>();
   JsonDocument document{.tree = tree, .origin = std::move(origin), .code = code};
   if (text.size() > max_json_bytes) document.root().refuse("is larger than {} MiB", max_json_bytes >> 20);
+  const std::optional<std::string> converted = from_utf16(text, document.root());
+  if (converted) text = *converted;
   TreeBuilder builder(document, *tree);
   Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return document;
@@ -106,6 +130,7 @@ JsonNode JsonDocument::root() const { return {*this, *tree}; }
 bool JsonNode::is_text() const { return value_->is_string(); }
 bool JsonNode::is_list() const { return value_->is_array(); }
 bool JsonNode::is_object() const { return value_->is_object(); }
+std::size_t JsonNode::size() const { return value_->dump().size(); }
 
 const std::string& JsonNode::text() const {
   require(is_text(), "text");

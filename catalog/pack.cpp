@@ -10,6 +10,11 @@ namespace {
 /// Templates let a small file stand for many large descriptors.
 constexpr std::size_t max_expanded_bytes = std::size_t{128} << 20;
 
+/// Parameters, bindings and the like are searched in order, and so is a file for the operation that lends parameters.
+constexpr std::size_t max_descriptor_bytes = std::size_t{256} << 10;
+constexpr std::size_t max_operation_bytes = std::size_t{64} << 10;
+constexpr std::size_t max_operations_in_file = 1024;
+
 constexpr std::size_t max_later_kernels = 63;
 
 JsonDocument parse_manifest(std::span<const std::byte> bytes, std::string_view pack, std::string_view path) {
@@ -35,8 +40,10 @@ class PackReader {
           problems_.attempt([&] { templates_.add(member.first, member.second); });
         }
       });
+      if (!problems_.attempt([&] { check_operation_sizes(file.root()); })) continue;
       for_each(file.root(), "operations", [&](JsonNode node, std::size_t i) { add_operation(node, i); });
     }
+    if (!problems_.attempt([&] { check_expanded_size(); })) return std::move(contents_);
     for (const JsonDocument& file : documents_) {
       for_each(file.root(), "descriptors", [&](JsonNode node, std::size_t i) { add_descriptor(node, i); });
       for_each(file.root(), "tests", [&](JsonNode node, std::size_t i) { add_test(node, i); });
@@ -49,7 +56,7 @@ class PackReader {
   void for_each(JsonNode parent, std::string_view key, auto read) {
     problems_.attempt([&] {
       for (std::size_t i = 0; const JsonNode node : parent.elements_of(key)) {
-        if (problems_.overflow() || expanded_bytes_ > max_expanded_bytes) break;
+        if (problems_.overflow()) break;
         problems_.attempt([&] { read(node, i++); });
         problems_.set_subject("");
       }
@@ -59,7 +66,7 @@ class PackReader {
   void read_head() {
     std::span<const std::byte> bytes;
     try {
-      bytes = files_.read("pack.json", max_json_bytes);
+      bytes = files_.read(files_.manifest_name(), max_json_bytes);
     } catch (const Error& error) {
       throw JsonError(ErrorCode::invalid_pack, {fmt::format("pack {}: pack.json", files_.label())}, error.what());
     }
@@ -77,7 +84,7 @@ class PackReader {
   }
 
   void include(JsonNode node) {
-    const std::string& path = relative_path(node.text(), node);
+    const std::string path = relative_path(node.text(), node);
     if (!included_.insert(path).second) node.refuse("'{}' is repeated", printable(path));
     const std::span<const std::byte> bytes = node.blame([&] { return files_.read(path, max_json_bytes); });
     documents_.emplace_back(parse_manifest(bytes, printable(contents_.name), path))
@@ -87,10 +94,35 @@ class PackReader {
 
   void check_hash(const JsonNode::Member& member) {
     const JsonNode node = member.second;
-    const std::string path(member.first);
-    relative_path(path, node);
+    const std::string path = relative_path(member.first, node);
     const std::string hash = hash_text(node.blame([&] { return files_.read(path, max_data_bytes); }));
     if (hash != node.text()) node.refuse("{} has the hash {}, not {}", printable(path), hash, printable(node.text()));
+  }
+
+  static void check_operation_sizes(JsonNode root) {
+    const std::vector<JsonNode> operations = root.elements_of("operations");
+    if (operations.size() > max_operations_in_file) {
+      root.at("operations").refuse("one file may define at most {} operations", max_operations_in_file);
+    }
+    for (const JsonNode node : operations) {
+      if (node.size() > max_operation_bytes) node.refuse("is larger than {} KiB", max_operation_bytes >> 10);
+    }
+  }
+
+  /// Comes before any descriptor is expanded, so that the refusal costs neither time nor memory.
+  void check_expanded_size() const {
+    Problems reported_later;
+    std::size_t total = 0;
+    for (const JsonDocument& file : documents_) {
+      reported_later.attempt([&] {
+        for (const JsonNode node : file.root().elements_of("descriptors")) {
+          if (!reported_later.overflow()) reported_later.attempt([&] { total += templates_.expanded_size(node); });
+        }
+      });
+    }
+    if (total <= max_expanded_bytes) return;
+    documents_.front().root().refuse("with templates applied, the pack's descriptors pass {} MiB",
+                                     max_expanded_bytes >> 20);
   }
 
   void add_operation(JsonNode node, std::size_t index) {
@@ -129,10 +161,8 @@ class PackReader {
   }
 
   std::optional<Descriptor> read_kernel(const ExpandedDescriptor& source) {
-    expanded_bytes_ += source.text.size();
-    if (expanded_bytes_ > max_expanded_bytes) {
-      source.document.root().refuse("with templates applied, the pack's descriptors pass {} MiB",
-                                    max_expanded_bytes >> 20);
+    if (source.text.size() > max_descriptor_bytes) {
+      source.document.root().refuse("with templates applied, it is larger than {} KiB", max_descriptor_bytes >> 10);
     }
     return read_descriptor(source, files_, problems_);
   }
@@ -148,7 +178,6 @@ class PackReader {
   std::list<JsonDocument> documents_;  // Nodes point into it, so it must not move its elements.
   Templates templates_;
   std::set<std::string> included_, ids_;
-  std::size_t expanded_bytes_ = 0;
   PackContents contents_;
 };
 

@@ -1,8 +1,10 @@
 #include "pack_files.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <fstream>
+#include <ranges>
 
 #include "kerncat/internal/text.hpp"
 
@@ -41,15 +43,27 @@ std::vector<std::byte> read_inside(const fs::path& root, const std::string& path
   return bytes;
 }
 
+/// In any case, as Windows and macOS would find it.
+std::optional<fs::path> manifest_in(const fs::path& folder) {
+  constexpr std::string_view name = "pack.json";
+  std::error_code error;
+  if (fs::exists(folder / name, error)) return name;
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (std::ranges::equal(entry.path().filename().u8string(), name, {}, lower)) return entry.path().filename();
+  }
+  return std::nullopt;
+}
+
 /// `folder` if it is a pack, or else the packs in it, by name.
 std::vector<fs::path> packs_at(const fs::path& folder) {
   std::error_code error;
-  if (fs::exists(folder / "pack.json", error)) return {folder};
+  if (manifest_in(folder)) return {folder};
   std::vector<fs::path> packs;
   const fs::directory_iterator entries(folder, error);
   if (error) fail(ErrorCode::io, "cannot open {}, which KERNCAT_PACK_PATH names: {}", display(folder), error.message());
   for (const fs::directory_entry& entry : entries) {
-    if (fs::exists(entry.path() / "pack.json", error)) packs.push_back(entry.path());
+    if (manifest_in(entry.path())) packs.push_back(entry.path());
   }
   std::ranges::sort(packs);
   return packs;
@@ -68,13 +82,18 @@ std::vector<fs::path> packs_on_path() {
   return packs;
 }
 
-const std::string& relative_path(const std::string& path, JsonNode where) {
-  const std::string parts = '/' + path + '/';
-  const auto has = [&](std::string_view text) { return parts.find(text) != std::string::npos; };
-  if (has("//") || has("/../") || has("\\") || has(":")) {
+std::string relative_path(std::string_view path, JsonNode where) {
+  std::string plain;
+  bool stays_inside = path.find_first_of("\\:") == std::string_view::npos;
+  for (const auto range : path | std::views::split('/')) {
+    const std::string_view part(range.begin(), range.end());
+    stays_inside = stays_inside && !part.empty() && part != "..";
+    if (part != ".") plain.append(plain.empty() ? "" : "/").append(part);
+  }
+  if (!stays_inside || plain.empty()) {
     where.refuse("'{}' must be a relative path with forward slashes that stays inside the pack", printable(path));
   }
-  return path;
+  return plain;
 }
 
 PackFiles::PackFiles(const fs::path& folder) : label_(display(folder)) {
@@ -90,6 +109,10 @@ PackFiles::PackFiles(std::span<const PackFile> files, ModuleCheck check) : label
   for (const PackFile& file : files) in_memory_.emplace(file.path, file.bytes);
 }
 
+std::string PackFiles::manifest_name() const {
+  return (root_.empty() ? std::nullopt : manifest_in(root_)).value_or("pack.json").string();
+}
+
 std::span<const std::byte> PackFiles::read(const std::string& path, std::size_t limit) {
   if (!root_.empty()) return last_read_ = read_inside(root_, path, limit);
   const auto found = in_memory_.find(path);
@@ -99,14 +122,14 @@ std::span<const std::byte> PackFiles::read(const std::string& path, std::size_t 
 }
 
 const ScannedModule& PackFiles::module(const std::string& path, JsonNode blamed) {
-  const std::string& name = relative_path(path, blamed);
+  const std::string name = relative_path(path, blamed);
   ScannedModule& scanned = modules_[name];
   if (!scanned.module) scanned = blamed.blame([&] { return scan_module(name, read(name, max_module_bytes)); });
   return scanned;
 }
 
 std::shared_ptr<const std::vector<std::byte>> PackFiles::data(JsonNode path) {
-  const std::string& name = relative_path(path.text(), path);
+  const std::string name = relative_path(path.text(), path);
   auto& shared = data_[name];
   if (shared) return shared;
   const std::span<const std::byte> bytes = path.blame([&] { return read(name, max_data_bytes); });

@@ -30,6 +30,9 @@ class PackFiles {
   /// What stands for the pack in messages until its name is known.
   [[nodiscard]] const std::string& label() const { return label_; }
 
+  /// "pack.json", in the case that the folder has it in.
+  [[nodiscard]] std::string manifest_name() const;
+
   /// Valid until the next call. Throws if the file has more than `limit` bytes.
   [[nodiscard]] std::span<const std::byte> read(const std::string& path, std::size_t limit);
 
@@ -52,7 +55,7 @@ class PackFiles {
   std::map<std::tuple<std::string, std::string, bool>, ShaderInterface> interfaces_;
 };
 
-/// Refuses a path that is not relative, or that climbs.
-const std::string& relative_path(const std::string& path, JsonNode where);
+/// The path with no "./", so that a file has one name. Refuses a path that is not relative, or that climbs.
+[[nodiscard]] std::string relative_path(std::string_view path, JsonNode where);
 
 }  // namespace kerncat

@@ -188,6 +188,7 @@ void read_shader_inputs(JsonNode node, const Descriptor& descriptor, const Shade
   });
   bool all_read = true;
   for (const JsonNode entry : node.elements_of("bindings")) {
+    if (problems.overflow()) return;
     if (!problems.attempt([&] { rules.slots.push_back(read_slot(entry, names, rules)); })) {
       all_read = false;
     } else if (shader != nullptr) {

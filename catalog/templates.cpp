@@ -34,13 +34,14 @@ void apply(Json& descriptor, JsonNode part) {
 
 void Templates::add(std::string_view name, JsonNode node) {
   if (!node.is_object()) return;
-  if (!nodes_.emplace(name, node).second) node.refuse("the pack already has a template '{}'", printable(name));
+  if (!templates_.emplace(name, Template{node, node.size()}).second)
+    node.refuse("the pack already has a template '{}'", printable(name));
 }
 
 void Templates::collect(JsonNode node, Chain& open, Chain& order) const {
   for (const JsonNode base : node.elements_of("extends")) {
-    const auto found = nodes_.find(base.text());
-    if (found == nodes_.end()) base.refuse("unknown template '{}'", printable(base.text()));
+    const auto found = templates_.find(base.text());
+    if (found == templates_.end()) base.refuse("unknown template '{}'", printable(base.text()));
     const std::string_view name = found->first;
     if (std::ranges::find(order, name) != order.end()) continue;
     if (std::ranges::find(open, name) != open.end()) base.refuse("template '{}' extends itself", printable(name));
@@ -48,10 +49,24 @@ void Templates::collect(JsonNode node, Chain& open, Chain& order) const {
       base.refuse("a descriptor may build on at most {} templates", max_templates_applied);
     }
     open.push_back(name);
-    collect(found->second, open, order);
+    collect(found->second.node, open, order);
     open.pop_back();
     order.push_back(name);
   }
+}
+
+std::size_t Templates::expanded_size(JsonNode descriptor) const {
+  Chain open;
+  Chain order;
+  collect(descriptor, open, order);
+  const auto later_kernels = [](JsonNode part) { return part.find("then") ? part.at("then").json().size() : 0; };
+  std::size_t size = descriptor.size();
+  std::size_t later = later_kernels(descriptor);
+  for (const std::string_view name : order) {
+    size += templates_.at(name).size;
+    later = std::max(later, later_kernels(templates_.at(name).node));
+  }
+  return size * (1 + later);
 }
 
 ExpandedDescriptor Templates::expand(JsonNode descriptor, std::string path) const {
@@ -62,7 +77,7 @@ ExpandedDescriptor Templates::expand(JsonNode descriptor, std::string path) cons
   const auto tree = std::make_shared<Json>(Json::object());
   tree->get_ref<Json::object_t&>().reserve(32);  // Growing would copy every member in depth.
   (*tree)["id"] = descriptor.at("id").text();
-  for (const std::string_view name : order) apply(*tree, nodes_.at(name));
+  for (const std::string_view name : order) apply(*tree, templates_.at(name).node);
   apply(*tree, descriptor);
   return {{.tree = tree, .origin = descriptor.document().origin, .path = std::move(path)}, tree->dump(), descriptor};
 }

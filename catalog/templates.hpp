@@ -21,6 +21,9 @@ class Templates {
  public:
   void add(std::string_view name, JsonNode node);
 
+  /// An upper bound on the bytes of what `expand` gives, and of its later kernels. It copies no template.
+  [[nodiscard]] std::size_t expanded_size(JsonNode descriptor) const;
+
   /// `path` is where the descriptor stands in its file.
   [[nodiscard]] ExpandedDescriptor expand(JsonNode descriptor, std::string path) const;
 
@@ -30,7 +33,12 @@ class Templates {
   /// Adds what `node` extends to `order`, bases first and each once. `open` holds the templates being visited.
   void collect(JsonNode node, Chain& open, Chain& order) const;
 
-  std::map<std::string_view, JsonNode, std::less<>> nodes_;
+  struct Template {
+    JsonNode node;
+    std::size_t size;
+  };
+
+  std::map<std::string_view, Template, std::less<>> templates_;
 };
 
 /// An entry of a descriptor's `then`, as a descriptor of its own: the first kernel's conditions with this launch.

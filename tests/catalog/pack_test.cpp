@@ -4,6 +4,7 @@
 #include <fstream>
 #include <random>
 
+#include "kerncat/internal/text.hpp"
 #include "packs.hpp"
 
 namespace kerncat::test {
@@ -93,6 +94,7 @@ TEST_CASE("malformed manifests") {
   CHECK(header_error(R"("templates": {"a": {"grid": 1, "grid": 2}})") == "templates.a: the key 'grid' is repeated");
   CHECK(header_error(R"("include": ["lost.json"])") == "include[0]: cannot read lost.json");
   CHECK(header_error(R"("include": ["a.json", "a.json"])", {{"a.json", "{}"}}) == "'a.json' is repeated");
+  CHECK(header_error(R"("include": ["a.json", "./a.json"])", {{"a.json", "{}"}}) == "'a.json' is repeated");
   CHECK(header_error(R"("include": ["a.json"])", {{"a.json", R"({"include": []})"}}) ==
         "pack demo: a.json: unknown key 'include'");
 }
@@ -114,6 +116,25 @@ TEST_CASE("control characters are refused, and escaped in the message") {
   CHECK(header_error(R"("version": "\u00e9\u00a0")").text == "");
 }
 
+TEST_CASE("a message escapes each byte that is not UTF-8, and cuts no character in two") {
+  CHECK(printable("\u00e9\u20ac\U0001f408") == "\u00e9\u20ac\U0001f408");
+  CHECK(printable("\x9b\xe9t\xe2\x82") == R"(\x9b\xe9t\xe2\x82)");
+  CHECK(printable("\xc0\x9b\xe0\x80\x9b\xed\xa0\x80\xf4\x90\x80\x80") ==
+        R"(\xc0\x9b\xe0\x80\x9b\xed\xa0\x80\xf4\x90\x80\x80)");
+  CHECK(printable("a\u20acb", 2) == "a\u20ac...");
+  CHECK(header_error("\"version\": \"\x9b\"") == R"(ill-formed UTF-8 byte; last read: '"\x9b')");
+  for (const char* view : {"\x1b", "\x1b:w:1", "u8:\x1b:1"}) {
+    CHECK(thrown(ErrorCode::invalid_argument, [&] { std::ignore = View::parse(view); }) == R"('\x1b')");
+  }
+}
+
+TEST_CASE("broken UTF-16 and other wide encodings are refused") {
+  using namespace std::string_literals;
+  CHECK(manifest_error("\xff\xfe{\0}"s) == "is neither UTF-8 nor UTF-16");
+  CHECK(manifest_error("\xff\xfe\0\0{\0\0\0}\0\0\0"s) == "is neither UTF-8 nor UTF-16");
+  CHECK(manifest_error("\"\0\0\xd8\"\0"s) == "is not valid UTF-16");
+}
+
 TEST_CASE("limits on JSON") {
   CHECK(manifest_error(repeated("[", 100'000)) == "JSON may nest at most 32 deep");
   CHECK(manifest_error(std::string((16 << 20) + 1, ' ')) == "larger than 16 MiB");
@@ -124,12 +145,28 @@ TEST_CASE("limits on JSON") {
 }
 
 TEST_CASE("templates cannot blow a small pack up without bound") {
-  std::string list;
-  for (int i = 0; i < 130; ++i) list += R"({"id": "demo/)" + std::to_string(i) + R"(", "extends": ["base", "long"]},)";
-  list.pop_back();
-  CHECK(manifest_error(manifest(R"("include": ["a.json"], "descriptors": [)" + list + "]"),
-                       {{"a.json", R"({"templates": {"long": {"summary": ")" + std::string(1 << 20, 'a') + "\"}}}"}}) ==
-        "with templates applied, the pack's descriptors pass 128 MiB");
+  const auto error = [](int count, std::size_t bytes, const std::string& more = "") {
+    std::string list;
+    for (int i = 0; i < count; ++i)
+      list += R"({"id": "demo/)" + std::to_string(i) + R"(", "extends": ["base", "long"]},)";
+    list.pop_back();
+    return manifest_error(
+        manifest(R"("include": ["a.json"], "descriptors": [)" + list + "]"),
+        {{"a.json", R"({"templates": {"long": {"summary": ")" + std::string(bytes, 'a') + '"' + more + "}}}"}});
+  };
+  CHECK(error(1, 250 << 10).text == "");
+  CHECK(error(1, 256 << 10) == "descriptors[0]: with templates applied, it is larger than 256 KiB");
+  CHECK(error(1025, 128 << 10) == "with templates applied, the pack's descriptors pass 128 MiB");
+  CHECK(error(342, 128 << 10, R"(, "then": [{}, {}])") == "the pack's descriptors pass 128 MiB");
+}
+
+TEST_CASE("limits on operations") {
+  std::string list = R"("operations": [{"name": "first"})";
+  for (int i = 1; i < 1024; ++i) list += R"(, {"name": "op)" + std::to_string(i) + "\"}";
+  CHECK(header_error(list + "]").text == "");
+  CHECK(header_error(list + R"(, {"name": "last"}])") == "operations: one file may define at most 1024 operations");
+  CHECK(header_error(R"("operations": [{"name": "a", "summary": ")" + std::string(64 << 10, 'a') + "\"}]") ==
+        "operations[0]: is larger than 64 KiB");
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ struct JsonError : Error {
 
 /// A JSON tree that knows where it is from, so that every complaint about it can say so.
 struct JsonDocument {
-  /// Takes comments and a byte-order mark. Refuses repeated keys, control characters and anything past the limits.
+  /// Takes comments, a byte-order mark and UTF-16. Refuses repeated keys, control characters and what is past a limit.
   [[nodiscard]] static JsonDocument parse(std::string_view text, std::string origin, ErrorCode code);
 
   /// Nodes are valid while the document stays where it is.
@@ -71,6 +71,9 @@ class JsonNode {
   [[nodiscard]] bool is_text() const;
   [[nodiscard]] bool is_list() const;
   [[nodiscard]] bool is_object() const;
+
+  /// The bytes that the value takes as compact JSON.
+  [[nodiscard]] std::size_t size() const;
 
   [[nodiscard]] const std::string& text() const;
   [[nodiscard]] const std::string& identifier() const;

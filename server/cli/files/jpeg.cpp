@@ -19,7 +19,11 @@ constexpr int icc_marker = JPEG_APP0 + 2;
 constexpr unsigned whole_marker = 0xffff;
 
 /// libjpeg only warns of these, and makes up the pixels that it lacks.
-constexpr std::array lossy_warnings{JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC};
+constexpr std::array lossy_warnings{JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC,
+                                    JWRN_ARITH_BAD_CODE};
+
+/// Each scan of a progressive file can cost a pass over the whole picture for a few bytes. Encoders write about ten.
+constexpr int max_scans = 500;
 
 void on_error(j_common_ptr state) {
   std::array<char, JMSG_LENGTH_MAX> message{};
@@ -30,6 +34,13 @@ void on_error(j_common_ptr state) {
 
 void on_message(j_common_ptr state, int /*level*/) {
   if (std::ranges::count(lossy_warnings, state->err->msg_code) != 0) on_error(state);
+}
+
+void on_progress(j_common_ptr state) {
+  if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number <= max_scans) return;
+  std::array<char, 64> message{};
+  std::snprintf(message.data(), message.size(), "it has more than %d scans", max_scans);
+  static_cast<ErrorTrap*>(state->client_data)->spring(message.data());
 }
 
 /// Owns libjpeg's state for one file.
@@ -95,10 +106,12 @@ struct Destination : jpeg_destination_mgr {
 Image decode_jpeg(std::span<const std::byte> file, Reading reading) {
   Jpeg<jpeg_decompress_struct> jpeg;
   jpeg_decompress_struct& state = jpeg.state;
+  jpeg_progress_mgr progress{.progress_monitor = on_progress};
   JOCTET* profile = nullptr;
   unsigned profile_size = 0;
   jpeg.trap.run([&] {
     jpeg_create_decompress(&state);
+    state.progress = &progress;
     jpeg_mem_src(&state, reinterpret_cast<const unsigned char*>(file.data()), file.size());
     jpeg_save_markers(&state, exif_marker, whole_marker);
     jpeg_save_markers(&state, icc_marker, whole_marker);

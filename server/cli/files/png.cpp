@@ -75,6 +75,9 @@ Image decode_png(std::span<const std::byte> file, Reading reading) {
   Png png(true);
   png.trap.run([&] {
     png_set_read_fn(png.state, &file, read_from_span);
+    // No text is kept, and a small file's comments can inflate to gigabytes.
+    constexpr std::string_view texts{"tEXt\0zTXt\0iTXt\0", 15};
+    png_set_keep_unknown_chunks(png.state, PNG_HANDLE_CHUNK_NEVER, reinterpret_cast<png_const_bytep>(texts.data()), 3);
     png_read_info(png.state, png.info);
   });
   const std::int64_t width = png_get_image_width(png.state, png.info);

@@ -3,10 +3,11 @@
 // from decoding to writing, so the stages overlap by being in different threads' parts.
 #include "folder.hpp"
 
-#include <condition_variable>
+#include <mutex>
 #include <set>
 
 #include "batch_file.hpp"
+#include "budget.hpp"
 #include "device.hpp"
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/text.hpp"
@@ -23,29 +24,6 @@ namespace fs = std::filesystem;
 constexpr std::int64_t max_part_bytes = std::int64_t{32} << 20;
 constexpr std::int64_t max_bytes_in_flight = std::int64_t{1} << 30;
 constexpr std::size_t max_part_files = 256;
-
-/// Makes threads wait until their bytes fit beside those of the others.
-class Budget {
- public:
-  void spend(std::int64_t bytes, auto work) {
-    std::unique_lock lock(mutex_);
-    freed_.wait(lock, [&] { return spent_ == 0 || spent_ + bytes <= max_bytes_in_flight; });
-    spent_ += bytes;
-    lock.unlock();
-    const auto refund = [&](Budget*) {
-      const std::scoped_lock again(mutex_);
-      spent_ -= bytes;
-      freed_.notify_all();
-    };
-    const std::unique_ptr<Budget, decltype(refund)> held(this, refund);
-    work();
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable freed_;
-  std::int64_t spent_ = 0;
-};
 
 /// What a file's header foretells.
 struct Forecast {
@@ -365,7 +343,7 @@ class FolderRun {
   std::shared_future<std::unique_ptr<Server>> server_ = std::async(
       std::launch::async, [this] { return std::make_unique<Server>(open_device(options_->device, *catalog_)); });
   std::optional<BatchFile> batch_;
-  Budget budget_;
+  Budget budget_{max_bytes_in_flight};
   Progress progress_;
 
   std::mutex explaining_;
@@ -383,6 +361,12 @@ Exit run_folder(const Catalog& catalog, const RunOptions& options) {
   if (makes_batch && !options.format.empty()) refuse("--format is for an output folder, not a batch");
   if (makes_batch) files::check_destination(options.output);
   const Paths names = list_images(options);
+  if (makes_batch) {
+    for (const fs::path& output : {fs::path(options.output), BatchFile::order_path(options.output)}) {
+      if (!is_symlink(output)) continue;  // Neither has an image's name, so only a link can lead to one.
+      for (const fs::path& name : names) check_keeps(options.input / name, output);
+    }
+  }
 
   const Interruption interruption;
   const std::size_t failures =

@@ -47,6 +47,12 @@ HostTensor load_onto(const std::string& path, const View& output) {
 
 }  // namespace
 
+void check_keeps(const std::filesystem::path& input, const std::filesystem::path& output) {
+  std::error_code missing;
+  if (!equivalent(input, output, missing)) return;
+  refuse("{} would replace the input {}: write to another file", output.string(), input.string());
+}
+
 View store_as(Format format, const View& result, Pipeline& pipeline, Signature& signature) {
   if (files::is_stored_as_is(format, result)) return result;
   const View stored = files::stored_view(format, result);
@@ -64,6 +70,8 @@ void run_file(const Catalog& catalog, const RunOptions& options) {
   }
   const Format format = files::format_named_by(options.output);
   files::check_destination(options.output);
+  check_keeps(options.input, options.output);
+  for (const std::string& operand : options.operands) check_keeps(operand, options.output);
   Pipeline pipeline = options.work.pipeline();
   std::vector<files::Image> images = load_inputs(options);
   Signature signature;

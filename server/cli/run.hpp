@@ -18,6 +18,9 @@ struct RunOptions {
   std::string format;  ///< The extension of the files written to a folder; empty keeps each input's.
 };
 
+/// Throws if both paths lead to one file.
+void check_keeps(const std::filesystem::path& input, const std::filesystem::path& output);
+
 /// Makes work whose result would be `result` give it as `format` stores it, and returns that view. The planner fuses
 /// the conversion into the last kernel.
 View store_as(files::Format format, const View& result, Pipeline& pipeline, Signature& signature);

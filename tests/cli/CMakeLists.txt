@@ -1,10 +1,10 @@
-kerncat_add_suite(cli SOURCES files_test.cpp measuring_test.cpp LINK kerncat_cli kerncat_files)
+kerncat_add_suite(cli SOURCES budget_test.cpp files_test.cpp measuring_test.cpp LINK kerncat_cli kerncat_files)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_subdirectory(pack)
 
 # These run the programs as a user does, and read their files with NumPy, Pillow and OpenCV.
-foreach(suite IN ITEMS arrays bench folders images inspect run)
+foreach(suite IN ITEMS arrays bench folders images inspect limits run safety)
   add_test(NAME cli-${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli-${suite} PROPERTIES

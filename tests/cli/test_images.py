@@ -1,27 +1,14 @@
 """PNG and JPEG files in and out, against Pillow and OpenCV."""
 
-import struct
-import zlib
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
-from programs import ProgramTest, noise
+from programs import ProgramTest, noise, rgb_png
 
 # For each pass of an interlaced PNG: the first row and column, and their steps.
 ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
-
-
-def rgb_png(width: int, height: int, bits: int, interlaced: bool, rows: list[np.ndarray]) -> bytes:
-    """Pillow writes neither interlaced files nor 16-bit colour."""
-    chunks = [
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, bits, 2, 0, 0, interlaced),
-        b"IDAT" + zlib.compress(b"".join(b"\0" + row.astype(f">u{bits // 8}").tobytes() for row in rows)),
-        b"IEND",
-    ]
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 class Images(ProgramTest):
@@ -131,13 +118,10 @@ class Images(ProgramTest):
                 path.write_bytes(path.read_bytes()[:-60])
                 self.refuses(1, "truncated", name, "b.png")
 
-    def test_a_claim_of_too_many_pixels_is_refused(self) -> None:
-        (self.folder / "a.png").write_bytes(rgb_png(100_000, 100_000, 8, False, []))
-        self.refuses(1, "100000x100000 pixels, and the limit is 1073741824", "a.png", "b.png")
-        (self.folder / "a.png").write_bytes(rgb_png(1 << 30, 1, 16, False, []))
-        self.refuses(1, "16777216 in a row", "a.png", "b.png")
-        file = (self.folder / self.picture("a.jpg")).read_bytes()
-        (self.folder / "a.jpg").write_bytes(
-            file.replace(struct.pack(">BHH", 8, 19, 23), struct.pack(">BHH", 8, 65000, 65000))
-        )
-        self.refuses(1, "65000x65000 pixels", "a.jpg", "b.png")
+    def test_a_file_that_ends_properly_but_lacks_rows_is_an_error(self) -> None:
+        (self.folder / "a.png").write_bytes(rgb_png(23, 19, 8, False, list(noise(18, 23, 3))))
+        self.refuses(1, "Not enough image data", "a.png", "b.png")
+        for progressive in False, True:
+            path = self.folder / self.picture("a.jpg", progressive=progressive)
+            path.write_bytes(path.read_bytes()[:-40] + b"\xff\xd9")
+            self.refuses(1, "premature end of data", "a.jpg", "b.png")

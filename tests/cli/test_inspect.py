@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+from pathlib import Path
 from typing import Any
 
 from programs import NO_DRIVER, PACK, ProgramTest
@@ -57,11 +59,41 @@ class Inspect(ProgramTest):
         self.assertFalse(refused["matched"])
         self.assertIsNone(refused["stages"][0]["descriptor"])
 
-    def test_a_query_file_equals_its_command_line_however_it_was_saved(self) -> None:
-        text = json.dumps(QUERY | {"demands": {"descriptor": "test/rows", "tile": {"rows": 4}}}, indent=2)
-        (self.folder / "q.json").write_text("// A query\n" + text, encoding="utf-8-sig", newline="\r\n")
+    def test_a_query_file_equals_its_command_line(self) -> None:
+        query = self.file(QUERY | {"demands": {"descriptor": "test/rows", "tile": {"rows": 4}}})
         expected = self.data("match", *BLUR, "--pin", "test/rows", "--tile", "rows=4")
-        self.assertEqual(self.data("match", "--query", "q.json"), expected)
+        self.assertEqual(self.data("match", "--query", query), expected)
+
+    def test_files_read_the_same_however_an_editor_saved_them(self) -> None:
+        name = "Carte d'été \U0001f408"
+        manifest = json.loads(Path(PACK, "pack.json").read_text())
+        manifest["descriptors"][0] |= {"summary": name, "module": f"./{name}.SPV"}
+        contents = {
+            "pack.json": manifest,
+            "query.json": QUERY | {"demands": {"descriptor": "test/rows"}},
+            "profile.json": {"format": 1, "name": name},
+        }
+
+        def answers(encoding: str, mark: str = "", newline: str = "\n", case: Any = str.lower) -> Any:
+            folder = self.folder / f"{name} {len(list(self.folder.iterdir()))}"
+            folder.mkdir()
+            shutil.copy(Path(PACK, "rows.spv"), folder / f"{name}.SPV")
+            for file, value in contents.items():
+                text = f"{mark}// {name}\n{json.dumps(value, indent=chr(9), ensure_ascii=False)}\n"
+                (folder / case(file)).write_text(text, encoding, newline=newline)
+            pack, query, profile = (str(folder / case(file)) for file in ("", "query.json", "profile.json"))
+            return [
+                self.call_json("catalog-inspect", *words, "--pack", pack)
+                for words in (["show", "test/rows"], ["match", "--query", query, "--profile", profile])
+            ]
+
+        expected = answers("utf-8")
+        self.assertEqual([expected[0]["summary"], expected[1]["device"]], [name, name])
+        self.assertEqual(answers("utf-8", newline="\r"), expected)
+        for encoding in "utf-8", "utf-16-le", "utf-16-be":
+            for mark in "", "\ufeff":
+                with self.subTest(encoding=encoding, mark=mark):
+                    self.assertEqual(answers(encoding, mark, "\r\n", str.upper), expected)
 
     def test_a_query_file_states_strides_and_the_output(self) -> None:
         padded = {"view": "f32:hw:40x64", "strides": [260, 4], "offset": 8, "mins": [5, 7]}
@@ -89,8 +121,6 @@ class Inspect(ProgramTest):
                 message = self.text("match", "--query", self.file(QUERY | change), status=1)
                 self.assertIn("file.json", message)
                 self.assertIn(cause, message)
-        (self.folder / "file.json").write_text("[" * 100_000)
-        self.assertIn("file.json", self.text("match", "--query", "file.json", status=1))
         self.assertIn("--input", self.text("match", status=2))
         self.assertIn("excludes", self.text("match", "--query", "file.json", *BLUR, status=2))
 

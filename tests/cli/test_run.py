@@ -1,8 +1,6 @@
 """The options, messages and exit statuses of `kerncat run` and `kerncat steps`."""
 
 import os
-import resource
-import signal
 
 import numpy as np
 from programs import NO_DRIVER, PACK, ProgramTest, noise
@@ -49,19 +47,6 @@ class Run(ProgramTest):
         self.refuses(2, "there is none", "a.npy", "b.npy", "--onto", "held.npy")
         self.refuses(2, "other units", "a.npy", "b.png", "--onto", "held.npy", "sum")
         self.refuses(2, "must hold f32:hw:6x9", "a.npy", "b.npy", "--onto", self.save("held.npy", held[1:]), "sum")
-
-    def test_the_output_may_be_the_input(self) -> None:
-        self.call("kerncat", "run", "a.npy", "a.npy", "blur_pass:taps=2")
-        self.assert_same(np.load(self.folder / "a.npy"), 2 * self.array)
-        self.assertEqual(list(self.contents()), ["a.npy"])
-
-    def test_a_failed_write_keeps_the_old_file(self) -> None:
-        def limit_file_size() -> None:
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 21, 1 << 21))
-
-        words = ["a.npy", "a.npy", "resize_bilinear:size=1024x1024"]
-        self.refuses(1, "cannot write a.npy: File too large", *words, preexec_fn=limit_file_size)
 
     def test_bad_usage_is_status_2(self) -> None:
         for cause, words in [

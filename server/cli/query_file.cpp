@@ -8,10 +8,6 @@ namespace {
 
 constexpr int query_format = 1;
 
-JsonDocument load_json(const std::filesystem::path& path) {
-  return JsonDocument::parse(files::read_text(path, max_json_bytes), path.string(), ErrorCode::invalid_file);
-}
-
 /// Sets one member of each dimension from a list in the layout's order.
 void read_per_axis(View& view, std::int64_t Dimension::* member, const std::optional<JsonNode>& list) {
   if (!list) return;
@@ -52,7 +48,11 @@ Demands read_demands(JsonNode node) {
 }  // namespace
 
 QueryFile load_query(const std::filesystem::path& path) {
-  const JsonDocument document = load_json(path);
+  return parse_query(files::read_text(path, max_json_bytes), path.string());
+}
+
+QueryFile parse_query(std::string_view json, std::string origin) {
+  const JsonDocument document = JsonDocument::parse(json, std::move(origin), ErrorCode::invalid_file);
   const JsonNode root = document.root();
   root.require_format(query_format);
   root.allow_keys({"format", "inputs", "output", "steps", "demands"});
@@ -68,7 +68,8 @@ QueryFile load_query(const std::filesystem::path& path) {
 }
 
 std::vector<DeviceProfile> load_profiles(const std::filesystem::path& path) {
-  const JsonDocument document = load_json(path);
+  const JsonDocument document =
+      JsonDocument::parse(files::read_text(path, max_json_bytes), path.string(), ErrorCode::invalid_file);
   const JsonNode root = document.root();
   std::vector<DeviceProfile> profiles;
   for (const JsonNode node : root.is_list() ? root.elements() : std::vector{root}) {

@@ -1,5 +1,8 @@
 """PNG and JPEG files in and out, against Pillow and OpenCV."""
 
+import os
+import unittest
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -9,6 +12,25 @@ from programs import ProgramTest, noise, rgb_png
 
 # For each pass of an interlaced PNG: the first row and column, and their steps.
 ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+
+
+def pixels_of(path: Path) -> np.ndarray:
+    """A PNG as Pillow reads it, or as OpenCV does where Pillow would cut 16 bits to 8."""
+    bits, colour_type = path.read_bytes()[24:26]
+    with Image.open(path) as image:
+        key = image.info.get("transparency")
+        has_alpha, has_colour = colour_type & 4 or key is not None, colour_type & 2
+        if bits < 16:
+            mode = ("RGB" if has_colour else "L") + ("A" if has_alpha else "")
+            pixels = np.atleast_3d(ImageOps.exif_transpose(image).convert(mode))
+        else:
+            pixels = np.atleast_3d(np.asarray(cv2.imread(str(path), cv2.IMREAD_UNCHANGED)))
+            pixels = pixels[..., ([2, 1, 0] if has_colour else [0]) + ([-1] if has_alpha else [])]
+    if colour_type == 0 and key is not None and bits > 1:
+        # OpenCV ignores a transparent grey, and Pillow does not scale it as it does the pixels.
+        grey, white = pixels[..., 0], np.iinfo(pixels.dtype).max
+        return np.dstack([grey, (grey != key * white // (2**bits - 1)) * grey.dtype.type(white)])
+    return pixels
 
 
 class Images(ProgramTest):
@@ -48,6 +70,14 @@ class Images(ProgramTest):
         self.assert_same(self.result("a.png"), pixels)
         self.converted("a.png", "b.png")
         self.assert_same(cv2.imread(str(self.folder / "b.png"), cv2.IMREAD_UNCHANGED)[..., ::-1], pixels)
+
+    @unittest.skipUnless("KERNCAT_TEST_PNGS" in os.environ, "it needs a folder of PNG files, such as PngSuite's")
+    def test_a_folder_of_pngs_decodes_as_in_pillow_or_opencv(self) -> None:
+        source = Path(os.environ["KERNCAT_TEST_PNGS"]).resolve()
+        self.call("kerncat", "run", str(source), "out", "--format", "npy")
+        for path in sorted(source.glob("*.png")):
+            with self.subTest(path.name):
+                self.assert_same(np.atleast_3d(np.load(self.folder / "out" / f"{path.stem}.npy")), pixels_of(path))
 
     def test_each_kind_of_jpeg_decodes_as_in_pillow(self) -> None:
         for mode, progressive in ("RGB", False), ("RGB", True), ("L", False), ("CMYK", False):

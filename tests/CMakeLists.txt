@@ -13,6 +13,17 @@ kerncat_configure(kerncat_test_main)
 # Optimizing a suite's own code costs more time than it saves. The suites inherit this option.
 target_compile_options(kerncat_test_main PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Og>)
 
+# Runs tests under the validation layer, whose every message fails them. SYNCHRONIZATION adds its checks of barriers.
+function(kerncat_validate)
+  cmake_parse_arguments(PARSE_ARGV 0 checks "SYNCHRONIZATION" "" "TESTS")
+  set(variables VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation)
+  if(checks_SYNCHRONIZATION)
+    list(APPEND variables VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+  endif()
+  set_tests_properties(${checks_TESTS} PROPERTIES ENVIRONMENT "${variables}"
+                       FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+endfunction()
+
 # A doctest program, test-<name>, that CTest runs as <name>. Each of PARTS names a doctest test suite, which CTest
 # runs apart from the rest as <name>-<part>. A VALIDATED suite runs under the validation layer even where it does not
 # ask for the layer, and any message fails it.
@@ -34,8 +45,7 @@ function(kerncat_add_suite name)
     list(APPEND tests ${name}-${part})
   endforeach()
   if(suite_VALIDATED)
-    set_tests_properties(${tests} PROPERTIES ENVIRONMENT VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
-                         FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+    kerncat_validate(TESTS ${tests})
   endif()
 endfunction()
 

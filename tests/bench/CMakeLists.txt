@@ -9,7 +9,11 @@ target_link_libraries(breadth PRIVATE kerncat_cli kerncat_reference)
 kerncat_configure(breadth)
 add_test(NAME breadth-plans COMMAND breadth --list)
 
-add_custom_target(benchmarks DEPENDS yardstick breadth kerncat)
+add_executable(host_costs host_costs.cpp)
+target_link_libraries(host_costs PRIVATE kerncat_test_host)
+kerncat_configure(host_costs)
+
+add_custom_target(benchmarks DEPENDS yardstick host_costs breadth kerncat)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME yardstick-report COMMAND Python3::Interpreter -B -m unittest test_yardstick

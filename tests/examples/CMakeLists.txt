@@ -31,3 +31,15 @@ kerncat_add_example(query query.cpp kerncat::query "core/blur_pass.tile")
 add_test(NAME example-query-links-no-vulkan
          COMMAND ${CMAKE_COMMAND} -DWITH=$<TARGET_FILE:example-readme> -DWITHOUT=$<TARGET_FILE:example-query>
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/links.cmake)
+
+add_subdirectory(engine)
+
+option(KERNCAT_CUDA_EXAMPLE "Build the example that shares results with CUDA, which needs its toolkit and a GPU" OFF)
+if(KERNCAT_CUDA_EXAMPLE)
+  enable_language(CUDA)
+  add_executable(example-cuda cuda.cu)
+  target_link_libraries(example-cuda PRIVATE kerncat::kerncat)
+  set_target_properties(example-cuda PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+  target_compile_options(example-cuda PRIVATE -std=c++20)  # CUDA_STANDARD 20 needs CMake 3.25.2.
+  add_test(NAME example-cuda COMMAND example-cuda)
+endif()

@@ -13,11 +13,14 @@ target_include_directories(test-launcher PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 kerncat_add_suite(server SOURCES host_allocations.cpp server_test.cpp LINK kerncat_server kerncat_vulkan)
 
-kerncat_add_suite(embedding VALIDATED
-  SOURCES host.cpp embedding_test.cpp sharing_test.cpp
-  LINK kerncat_server kerncat_vulkan)
-set_property(TEST embedding APPEND PROPERTY ENVIRONMENT
-             VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
+# A Vulkan program for servers to adopt. The benchmarks use it too.
+add_library(kerncat_test_host STATIC host.cpp)
+target_include_directories(kerncat_test_host PUBLIC ..)
+target_link_libraries(kerncat_test_host PUBLIC kerncat_server kerncat_vulkan)
+kerncat_configure(kerncat_test_host)
+
+kerncat_add_suite(embedding SOURCES embedding_test.cpp sharing_test.cpp LINK kerncat_test_host)
+kerncat_validate(SYNCHRONIZATION TESTS embedding)
 
 # Runs one skipped test case with these environment variables.
 function(kerncat_add_loader_test case)

@@ -2,13 +2,14 @@
 
 #include <ranges>
 
-#include "support/test_device.hpp"
+#include "support/environment.hpp"
 #include "vulkan/allocation.hpp"
+#include "vulkan/result.hpp"
 
 namespace kerncat::test {
 namespace {
 
-void require(VkResult result) { REQUIRE(result == VK_SUCCESS); }
+void require(VkResult result) { vulkan::check(result, "run the host program"); }
 
 }  // namespace
 
@@ -29,7 +30,8 @@ Host::Host(Wants wants, const void* chain, const VkPhysicalDeviceFeatures* core)
   require(instance.vk().vkCreateDevice(physical.handle, &info_, nullptr, &device.device));
   vk = vulkan::load_functions(instance.vk().vkGetDeviceProcAddr, device.device);
   vk.vkGetDeviceQueue(device.device, device.queue_family, 0, &device.queue);
-  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, device.queue_family};
+  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
+                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, device.queue_family};
   require(vk.vkCreateCommandPool(device.device, &pool, nullptr, &pool_));
 }
 
@@ -112,8 +114,9 @@ VkSemaphore Host::make_semaphore() {
 void Host::submit(const std::function<void(VkCommandBuffer)>& record) {
   const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_,
                                         VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-  VkCommandBuffer commands = VK_NULL_HANDLE;
-  require(vk.vkAllocateCommandBuffers(device.device, &one, &commands));
+  if (in_flight_ == commands_.size())
+    require(vk.vkAllocateCommandBuffers(device.device, &one, &commands_.emplace_back()));
+  VkCommandBuffer commands = commands_[in_flight_++];
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   require(vk.vkBeginCommandBuffer(commands, &begin));
   record(commands);
@@ -127,6 +130,9 @@ void Host::submit(const std::function<void(VkCommandBuffer)>& record) {
   require(vk.vkQueueSubmit(device.queue, 1, &info, VK_NULL_HANDLE));
 }
 
-void Host::wait() const { require(vk.vkQueueWaitIdle(device.queue)); }
+void Host::wait() {
+  require(vk.vkQueueWaitIdle(device.queue));
+  in_flight_ = 0;
+}
 
 }  // namespace kerncat::test

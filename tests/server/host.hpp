@@ -34,7 +34,9 @@ class Host {
 
   /// Records a new command buffer, whose writes the host will see, and submits it.
   void submit(const std::function<void(VkCommandBuffer)>& record);
-  void wait() const;
+
+  /// Their command buffers are used again after this.
+  void wait();
 
   vulkan::Instance instance;
   vulkan::PhysicalDevice physical;
@@ -47,6 +49,8 @@ class Host {
   VulkanWishes wishes_;
   VkDeviceCreateInfo info_{};
   VkCommandPool pool_ = VK_NULL_HANDLE;
+  std::vector<VkCommandBuffer> commands_;
+  std::size_t in_flight_ = 0;
   std::vector<std::function<void()>> cleanups_;
 };
 

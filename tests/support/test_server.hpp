@@ -7,7 +7,7 @@
 
 namespace kerncat::test {
 
-/// Options for the device that test_device.hpp describes. Under validation, any message fails the running test case.
+/// Options for the device that environment.hpp describes. Under validation, any message fails the running test case.
 [[nodiscard]] inline ServerOptions server_options(Catalog catalog = builtin_catalog()) {
   static const bool software =
       Server({.device = device_name(), .catalog = Catalog(), .cache_folder = {}}).profile().type == "software";

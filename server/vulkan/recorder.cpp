@@ -15,6 +15,8 @@ constexpr VkAccessFlags reads_of_device =
 constexpr std::int64_t bus_slowdown = 64;
 
 constexpr VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+constexpr VkImageLayout copied_from = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+constexpr VkImageLayout copied_to = VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL;
 
 std::uint32_t narrow(std::int64_t number) { return static_cast<std::uint32_t>(number); }
 
@@ -174,16 +176,20 @@ void Recorder::copy(const Buffer& from, const View& view, const std::shared_ptr<
   touch(from, view.bytes(), false);
   touch(to, general, true);
   begin_command();
+  change_layout(*to, general, copied_to);
   emit([buffer = from.allocation()->buffer(), image = to->handle(), region = region_of(*to, box, from, view)](
-           const Target& in) { in.vk.vkCmdCopyBufferToImage(in.commands, buffer, image, general, 1, &region); });
+           const Target& in) { in.vk.vkCmdCopyBufferToImage(in.commands, buffer, image, copied_to, 1, &region); });
+  change_layout(*to, copied_to, general);
 }
 
 void Recorder::copy(const std::shared_ptr<const Image>& from, const TexelBox& box, const Buffer& to, const View& view) {
   touch(from, general, false);
   touch(to, view.bytes(), true);
   begin_command();
+  change_layout(*from, general, copied_from);
   emit([buffer = to.allocation()->buffer(), image = from->handle(), region = region_of(*from, box, to, view)](
-           const Target& in) { in.vk.vkCmdCopyImageToBuffer(in.commands, image, general, buffer, 1, &region); });
+           const Target& in) { in.vk.vkCmdCopyImageToBuffer(in.commands, image, copied_from, buffer, 1, &region); });
+  change_layout(*from, copied_from, general);
 }
 
 void Recorder::copy(const std::shared_ptr<const Image>& from, const std::shared_ptr<const Image>& to) {
@@ -193,9 +199,13 @@ void Recorder::copy(const std::shared_ptr<const Image>& from, const std::shared_
   const VkImageCopy region{.srcSubresource = layers_of(*from, to->whole()),
                            .dstSubresource = layers_of(*to, to->whole()),
                            .extent = to->extent()};
+  change_layout(*from, general, copied_from);
+  change_layout(*to, general, copied_to);
   emit([region, source = from->handle(), copy = to->handle()](const Target& in) {
-    in.vk.vkCmdCopyImage(in.commands, source, general, copy, general, 1, &region);
+    in.vk.vkCmdCopyImage(in.commands, source, copied_from, copy, copied_to, 1, &region);
   });
+  change_layout(*from, copied_from, general);
+  change_layout(*to, copied_to, general);
 }
 
 void Recorder::update(const Buffer& buffer, std::int64_t offset, std::span<const std::byte> bytes) {

@@ -98,6 +98,7 @@ Server::Server(ServerOptions options, const VulkanDevice* adopted)
                                          .cache_folder = options.cache_folder,
                                          .on_validation_message = std::move(options.on_validation_message),
                                          .wrap_functions = std::move(options.wrap_functions),
+                                         .narrow_profile = std::move(options.narrow_profile),
                                          .wait_limit = options.wait_limit,
                                          .adopted = adopted}),
                        std::make_shared<Edition>(std::move(options.catalog))}) {}

@@ -10,6 +10,7 @@ Device::Device(const DeviceOptions& options)
                                            : choose_device(instance_, options.name)),
       is_borrowed_(options.adopted != nullptr),
       wait_limit_(options.wait_limit) {
+  if (options.narrow_profile) options.narrow_profile(physical_.profile);
   if (is_borrowed_) {
     handle_ = options.adopted->device;
     queue_ = options.adopted->queue;

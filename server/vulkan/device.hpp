@@ -19,6 +19,7 @@ struct DeviceOptions {
   std::filesystem::path cache_folder;  ///< Empty for no pipeline cache.
   MessageSink on_validation_message;
   std::function<void(DeviceFunctions&)> wrap_functions;  ///< May replace entries of the table before its first use.
+  std::function<void(DeviceProfile&)> narrow_profile;
   std::optional<std::chrono::milliseconds> wait_limit;
   const VulkanDevice* adopted = nullptr;  ///< The device to use, instead of opening one.
 };

@@ -55,6 +55,9 @@ struct ServerOptions {
 
   /// For tests: may replace entries in the table that every call to the device goes through, before its first use.
   std::function<void(vulkan::DeviceFunctions&)> wrap_functions;
+
+  /// For tests: may lower the device's limits, or drop features, in the profile that kernels are matched against.
+  std::function<void(DeviceProfile&)> narrow_profile;
 };
 
 /// A program with its pipelines compiled and its tables uploaded. Immutable and cheap to copy: any number of

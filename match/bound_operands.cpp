@@ -124,7 +124,7 @@ std::string Plan::transfers() const {
     const Operand& operand = binding.operand;
     if (binding.starts_as)
       parts.push_back(fmt::format("{} starts as {}", operand.name, bindings[*binding.starts_as].operand.name));
-    if (!binding.image || operand.buffer == no_buffer || operand.data) continue;
+    if (!binding.image || operand.buffer == no_buffer || operand.data || operand.view.is_image()) continue;
     parts.push_back(fmt::format("{} is copied {} an {} image", operand.name,
                                 binding.access == Access::read ? "into" : "out of", binding.image->format->name));
   }

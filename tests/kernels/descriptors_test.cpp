@@ -7,6 +7,7 @@
 
 #include "kerncat/builtin.hpp"
 #include "kernels/draft.hpp"
+#include "kernels/huge.hpp"
 
 namespace kerncat::test {
 namespace {
@@ -17,14 +18,20 @@ constexpr int kinds_per_round = all_dtypes.size();
 /// Draws until a descriptor matches. The narrowest may match one in a thousand.
 constexpr int max_attempts = 20000;
 
-enum class Shape : std::uint8_t { tiles, pixel, prime, column, row, batch };
+enum class Shape : std::uint8_t { tiles, pixel, prime, column, row, batch, huge_image, huge_batch };
 
 /// The extents of the larger side. `tiles` spans several of any kernel's tiles, and reaches its interior.
-Extents extents_of(Shape shape, std::int64_t channels, bool is_deep, const Descriptor& descriptor, Random& size) {
+Extents extents_of(Shape shape, DType dtype, std::int64_t channels, bool is_deep, const Descriptor& descriptor,
+                   Random& size) {
   const std::int64_t wide = (descriptor.priority > 0 ? size.between(1100, 1500) : 150) / channels + 9;
   const std::int64_t tall = descriptor.priority > 0 ? size.between(70, 90) : 19;
   const std::int64_t depth = is_deep ? size.between(2, 5) : 1;
+  const std::int64_t huge =
+      huge_count() / 4 * (size_of(reference::channel_dtype(dtype)) == 1 ? 10 : 5) / channels / depth;
+  const std::int64_t side = std::llround(std::sqrt(huge));
   switch (shape) {
+    case Shape::huge_image: return {{1, channels, depth, side, side + size.between(1, 16)}};
+    case Shape::huge_batch: return {{huge / tall / wide + 1, channels, depth, tall, wide}};
     case Shape::tiles: return {{1, channels, depth, tall / depth, wide}};
     case Shape::pixel: return image(1, 1, channels);
     case Shape::prime: return {{1, channels, depth, size.pick({7, 13, 17, 31}), size.pick({5, 11, 37, 67})}};
@@ -86,7 +93,7 @@ Drawn draw(const Descriptor& descriptor, DType dtype, Random kind, Shape shape, 
   const bool is_deep = kind.one_in(6);
   const Core core(descriptor, is_deep, kind);
   const Form source = random_form(dtype, kind, true);
-  Draft draft(source, core.source_extents(extents_of(shape, channels, is_deep, descriptor, size)), kind, size);
+  Draft draft(source, core.source_extents(extents_of(shape, dtype, channels, is_deep, descriptor, size)), kind, size);
   draft.allow_tool_bits();
   core.add_to(draft, descriptor, kind);
   if (kind.one_in(core.operation == "copy" ? 2 : 4)) draft.rearrange();
@@ -151,6 +158,71 @@ void check_descriptor(const Descriptor& descriptor) {
   }
 }
 
+/// The job with an image for each operand that a format can hold, on the `sides` that are asked for.
+Job on_images(Job job, std::string_view sides, Random kind) {
+  for (View& input : job.inputs) input = sides != "output" ? in_some_image(input, kind, true) : input;
+  if (sides != "inputs") job.output = in_some_image(job.output, kind, false);
+  return job;
+}
+
+/// Runs one kind of job, if the descriptor takes any with images on those sides.
+bool check_on_images(const Descriptor& descriptor, std::string_view sides, int round) {
+  for (int attempt = 0; attempt < max_attempts / 10; ++attempt) {
+    const Random kind(descriptor.id + " on images", round * max_attempts + attempt);
+    const DType dtype = std::array{DType::u8, DType::f16, DType::u16, DType::f32}.at((attempt + round) % 4);
+    const auto drawn = [&](Shape shape) {
+      Random sizes = kind;
+      Drawn result = draw(descriptor, dtype, kind, shape, sizes);
+      result.job = on_images(result.job, sides, kind);
+      return result;
+    };
+    const Job first = drawn(Shape::tiles).job;
+    if (first.inputs.front().is_image() != (sides != "output") || first.output.is_image() != (sides != "inputs"))
+      continue;
+    const auto constants = constants_of(first);
+    if (!constants) continue;
+    for (const Shape shape : {Shape::tiles, Shape::pixel, Shape::prime, Shape::column, Shape::batch}) {
+      const auto [job, has_tool_bits] = drawn(shape);
+      const auto own = constants_of(job);
+      if (own && (own == constants || rounds() > 1)) has_tool_bits ? check_against_general(job) : void(check(job));
+    }
+    return true;
+  }
+  return false;
+}
+
+void check_on_huge_operands(const Descriptor& descriptor, Shape shape) {
+  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+    Random kind(descriptor.id + " huge", attempt + max_attempts * static_cast<int>(shape));
+    const DType dtype = kind.pick(descriptor.dtypes);
+    Random sizes = kind;
+    const auto [job, has_tool_bits] = draw(descriptor, dtype, kind, shape, sizes);
+    if (!has_tool_bits && is_huge(job) && constants_of(job)) return check_huge(job);
+  }
+  FAIL_CHECK("no huge job that this test draws matches ", descriptor.id);
+}
+
+/// Runs a job that the descriptor takes in another way under the guaranteed limits, if there is one among those drawn.
+void check_under_guaranteed_limits(const Descriptor& descriptor) {
+  int matches = 0;
+  for (int attempt = 0; attempt < max_attempts && matches < kinds_per_round; ++attempt) {
+    Random kind(descriptor.id + " limited", attempt);
+    const DType dtype = kind.pick(descriptor.dtypes);
+    Random sizes = kind;
+    auto [job, has_tool_bits] = draw(descriptor, dtype, kind, Shape::tiles, sizes);
+    job.demands.tile.clear();
+    const auto usual = constants_of(job);
+    if (!usual) continue;
+    ++matches;
+    job.guaranteed_limits = true;
+    if (constants_of(job) == usual) continue;
+    // Another descriptor may have to take it.
+    if (!constants_of(job)) job.demands = {};
+    return has_tool_bits ? check_against_general(job) : void(check(job));
+  }
+  CHECK(matches > 0);
+}
+
 void check_descriptors(auto is_wanted) {
   for (const auto& descriptor : builtin_catalog().descriptors()) {
     if (!is_wanted(descriptor->operation)) continue;
@@ -169,6 +241,33 @@ TEST_CASE("every resize descriptor agrees with the reference" * doctest::test_su
 
 TEST_CASE("every other descriptor agrees with the reference" * doctest::test_suite("move")) {
   check_descriptors([](const std::string& operation) { return !blurs(operation) && !resizes(operation); });
+}
+
+TEST_CASE("every descriptor that takes f32 agrees with the reference on images" * doctest::test_suite("images")) {
+  for (const auto& descriptor : builtin_catalog().descriptors()) {
+    if (std::ranges::count(descriptor->dtypes, DType::f32) == 0) continue;
+    SUBCASE(descriptor->id.c_str()) {
+      for (int round = 0; round < rounds(); ++round) {
+        std::array<std::string_view, 3> choices{"both", "inputs", "output"};
+        std::ranges::rotate(choices, choices.begin() + round % 3);
+        CHECK(std::ranges::any_of(choices, [&](auto sides) { return check_on_images(*descriptor, sides, round); }));
+      }
+    }
+  }
+}
+
+TEST_CASE("what a descriptor does differently under the limits that Vulkan guarantees is right") {
+  for (const auto& descriptor : builtin_catalog().descriptors()) {
+    SUBCASE(descriptor->id.c_str()) { check_under_guaranteed_limits(*descriptor); }
+  }
+}
+
+TEST_CASE("every descriptor is right on huge operands" * doctest::skip(huge_count() == 0)) {
+  for (const auto& descriptor : builtin_catalog().descriptors()) {
+    SUBCASE(descriptor->id.c_str()) {
+      for (const Shape shape : {Shape::huge_image, Shape::huge_batch}) check_on_huge_operands(*descriptor, shape);
+    }
+  }
 }
 
 }  // namespace

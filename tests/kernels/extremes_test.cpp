@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/job.hpp"
+#include "server/errors.hpp"
 #include "support/test_server.hpp"
 
 namespace kerncat::test {
@@ -67,6 +68,22 @@ TEST_CASE("a grid longer than 65,535 workgroups covers every element") {
   const Tensor output = server.upload(Bytes(bytes.size()), job.output);
   server.launch(prepared, {&input, 1}, output);
   CHECK(std::equal(bytes.rbegin(), bytes.rend(), server.download(output).bytes.begin()));
+}
+
+TEST_CASE("so does one of a kernel whose workgroups each own a tile") {
+  const Job job = job_of("u8:nhw:66001x2x3", {"box:radius=1"});
+  const Plan plan = *plan_of(job).stages.front().resolution.plan;
+  const Size3 grid = plan.dispatches.front().grid;
+  REQUIRE(plan.descriptor->priority > 0);
+  CHECK(std::int64_t{grid[0]} * grid[1] > 65535);
+  check(job);
+}
+
+TEST_CASE("an array that no buffer of the device can hold is planned, and then refused with the limit named") {
+  const Job job = job_of("u8:nhwc:256x16384x16384x4", {"blur:sigma=1"});
+  CHECK(plan_of(job));
+  Server& server = server_for(job);
+  check_error(ErrorCode::out_of_memory, "the device's ", [&] { std::ignore = server.allocate(job.output); });
 }
 
 TEST_CASE("Pillow's bits are the same in one dispatch and in one for each axis") {

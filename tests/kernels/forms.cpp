@@ -52,6 +52,53 @@ View view_of(const Form& form, Extents extents, Random& random) {
   return view;
 }
 
+View in_some_image(const View& view, Random& random, bool is_input) {
+  const std::int64_t channels = view.extent(Axis::c);
+  const bool is_turned = view.extent(Axis::y) > 1 && std::abs(view.stride(Axis::x)) > std::abs(view.stride(Axis::y));
+  std::vector<std::string_view> formats;
+  for (const TexelFormat& format : texel_formats) {
+    const bool holds = format.channels == (is_input && channels == 3 ? 4 : channels) && format.dtype == view.dtype;
+    const bool is_common = format.kind == TexelFormat::Kind::real && format.dtype != DType::s8 && !format.is_srgb();
+    if (holds && is_common) formats.push_back(format.name);
+  }
+  if (formats.empty() || view.extent(Axis::z) > 1 || std::ranges::max(view.shape()) > 4000) return view;
+
+  const std::int64_t margin = random.pick({0, 1, 4});
+  const Extents extents = (is_turned ? view.transposed(Axis::x, Axis::y) : view).extents();
+  View placed =
+      View::of_image(random.pick(formats), extents[Axis::x] + margin, extents[Axis::y] + margin, extents[Axis::n])
+          .cropped(Axis::x, margin, extents[Axis::x])
+          .cropped(Axis::y, margin, extents[Axis::y])
+          .cropped(Axis::c, 0, channels);
+  if (is_turned) placed = placed.transposed(Axis::x, Axis::y);
+  for (const Axis axis : all_axes) {
+    if (view.stride(axis) < 0 && (is_input || axis != Axis::c)) placed = placed.flipped(axis);
+    placed.dims[axis].min = view.dims[axis].min;
+  }
+  placed.straight_alpha = view.straight_alpha;
+  return placed;
+}
+
+View whole_image_of(const View& view) {
+  const TexelBox box = view.texels();
+  return View::of_image(view.image_format->name, box.x + box.width + 1, box.y + box.height + 1, box.layer + box.layers);
+}
+
+View on_host(const View& view) {
+  if (!view.is_image()) return view;
+  const View whole = whole_image_of(view);
+  const View copy = View::with_extents(view.dtype, Layout::nhwc, whole.extents());
+  const auto move = [&](std::int64_t& bytes) {
+    bytes = bytes % image_row_stride + bytes % image_layer_stride / image_row_stride * copy.stride(Axis::y) +
+            bytes / image_layer_stride * copy.stride(Axis::n);
+  };
+  View moved = view;
+  moved.image_format = nullptr;
+  move(moved.offset);
+  for (Dimension& dim : moved.dims.values) move(dim.stride);
+  return moved;
+}
+
 std::string describe(const View& view) {
   std::vector<std::int64_t> strides;
   std::vector<std::int64_t> mins;

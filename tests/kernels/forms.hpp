@@ -38,6 +38,15 @@ struct Form {
 /// A view that starts within 16 bytes of its buffer's start. Packed RGBA8 counts as four channels in `extents`.
 [[nodiscard]] View view_of(const Form& form, Extents extents, Random& random);
 
+/// A view with the same elements and directions somewhere inside a Vulkan image, or `view` if no format holds it.
+[[nodiscard]] View in_some_image(const View& view, Random& random, bool is_input);
+
+/// The image that tests make for a view of one: a column and a row larger than the view needs.
+[[nodiscard]] View whole_image_of(const View& view);
+
+/// For a view of an image, where its elements lie in a gapless copy of the whole. Any other view unchanged.
+[[nodiscard]] View on_host(const View& view);
+
 [[nodiscard]] constexpr Extents image(std::int64_t width, std::int64_t height, std::int64_t channels = 1) {
   return {{1, channels, 1, height, width}};
 }

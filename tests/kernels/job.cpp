@@ -66,14 +66,35 @@ void check_surroundings(const HostTensor& before, const HostTensor& after) {
 }
 
 HostTensor held_by(const Job& job, const std::vector<HostTensor>& inputs) {
-  return job.in_place ? HostTensor{inputs.front().bytes, job.output} : poisoned(job.output);
+  return job.in_place ? HostTensor{inputs.front().bytes, on_host(job.output)} : poisoned(on_host(job.output));
+}
+
+/// What surrounds the elements on the device: guard bytes, or the rest of the image if `wanted` is a view of one.
+HostTensor surrounded(HostTensor tensor, const View& wanted, std::int64_t guard) {
+  if (!wanted.is_image()) return guarded(std::move(tensor), guard);
+  tensor.bytes.resize(whole_image_of(wanted).element_count() * size_of(wanted.dtype), std::byte{0x3c});
+  return tensor;
+}
+
+Tensor uploaded(Server& server, const HostTensor& host, const View& wanted) {
+  if (!wanted.is_image()) return server.upload(host);
+  return {server.upload(host.bytes, whole_image_of(wanted)).buffer, wanted};
+}
+
+reference::Array array_for(const HostTensor& host, const View& wanted) {
+  return {host.bytes, host.view, wanted.is_image() && wanted.image_format->is_srgb()};
 }
 
 }  // namespace
 
 Server& server_for(const Job& job) {
+  if (job.guaranteed_limits) {
+    static auto* const limited = new Server({.device = device_name(), .narrow_profile = cut_to_guaranteed_limits});
+    return *limited;
+  }
   if (job.exact_buffers || wants_validation(/*software=*/false)) return shared_server();
-  static auto* const unvalidated = new Server({.device = device_name()});  // Never destroyed, as the shared one.
+  // Never destroyed, as the shared one.
+  static auto* const unvalidated = new Server({.device = device_name(), .narrow_profile = narrow_as_asked});
   return *unvalidated;
 }
 
@@ -153,7 +174,7 @@ HostTensor random_tensor(const View& view, Random& random, DType narrowed_to) {
 std::vector<HostTensor> random_inputs(const Job& job) {
   Random random("inputs");
   std::vector<HostTensor> inputs;
-  for (const View& view : job.inputs) inputs.push_back(random_tensor(view, random, job.output.dtype));
+  for (const View& view : job.inputs) inputs.push_back(random_tensor(on_host(view), random, job.output.dtype));
   return inputs;
 }
 
@@ -168,21 +189,28 @@ std::vector<double> values_of(const HostTensor& tensor) {
 HostTensor launch(const Job& job, const std::vector<HostTensor>& inputs) {
   Server& server = server_for(job);
   const std::int64_t guard = job.exact_buffers ? 0 : guard_size;
-  const HostTensor before = guarded(held_by(job, inputs), guard);
-  Signature signature{.output = before.view, .demands = job.demands};
+  const HostTensor before = surrounded(held_by(job, inputs), job.output, guard);
+  Signature signature{.demands = job.demands};
   std::vector<Tensor> tensors;
   for (const HostTensor& input : inputs) {
-    tensors.push_back(server.upload(guarded(input, guard)));
+    const View& wanted = job.inputs.at(tensors.size());
+    tensors.push_back(uploaded(server, surrounded(input, wanted, guard), wanted));
     signature.inputs.push_back(tensors.back().view);
   }
-  const Tensor output = job.in_place ? Tensor{tensors.front().buffer, before.view} : server.upload(before);
+  Tensor output = uploaded(server, before, job.output);
+  if (job.in_place) output.buffer = tensors.front().buffer;
+  signature.output = output.view;
 
   INFO(describe(job));
   const Prepared prepared = server.prepare(job.steps, signature);
   INFO(prepared.program().explanation());
   server.launch(prepared, tensors, output);
   HostTensor after = before;
-  server.read(output.buffer, 0, after.bytes);
+  if (job.output.is_image()) {
+    after.bytes = server.download({output.buffer, whole_image_of(job.output)}).bytes;
+  } else {
+    server.read(output.buffer, 0, after.bytes);
+  }
   check_surroundings(before, after);
   return after;
 }
@@ -191,8 +219,9 @@ HostTensor check(const Job& job, const std::vector<HostTensor>& inputs) {
   const HostTensor output = launch(job, inputs);
   const HostTensor held = held_by(job, inputs);
   std::vector<reference::Array> arrays(inputs.size());
-  std::ranges::transform(inputs, arrays.begin(), array_of);
-  const reference::Verdict verdict = reference::Oracle(job.steps, arrays, array_of(held)).check(array_of(output));
+  std::ranges::transform(inputs, job.inputs, arrays.begin(), array_for);
+  const reference::Verdict verdict =
+      reference::Oracle(job.steps, arrays, array_for(held, job.output)).check(array_for(output, job.output));
 
   INFO(describe(job), "\n", plan_of(job).explanation(), verdict.first_wrong, "of ", verdict.checked);
   CHECK(verdict.wrong == 0);

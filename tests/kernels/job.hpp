@@ -12,7 +12,7 @@
 
 namespace kerncat::test {
 
-/// One launch of a pipeline.
+/// One launch of a pipeline. The host tensors for its views of Vulkan images have the views that `on_host` gives.
 struct Job {
   Pipeline steps;
   std::vector<View> inputs;
@@ -24,6 +24,9 @@ struct Job {
   /// KERNCAT_TEST_VALIDATION=1.
   bool exact_buffers = false;
   bool in_place = false;  ///< The output is in the first input's buffer.
+
+  /// The device's profile is cut to the limits that Vulkan guarantees, as KERNCAT_TEST_LIMITS=1 does for every job.
+  bool guaranteed_limits = false;
 };
 
 /// With or without the validation layer, as `exact_buffers` says.

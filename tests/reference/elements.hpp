@@ -14,6 +14,7 @@ namespace kerncat::reference {
 struct Array {
   std::span<const std::byte> bytes;
   View view;
+  bool is_srgb = false;  ///< The bytes are the codes of an sRGB image, and its values the light that they stand for.
 };
 
 [[nodiscard]] DType channel_dtype(DType dtype);

@@ -46,8 +46,13 @@ class Oracle {
   /// Compares `samples` elements at seeded random positions, a quarter of them on edges and corners.
   [[nodiscard]] Verdict check_sample(const Array& output, std::int64_t samples, std::uint64_t seed = 0) const;
 
+  /// The same for an output that is too large to bring to the host: only its view, and a way to get an element.
+  using Bits = std::function<std::uint32_t(const Extents&)>;
+  [[nodiscard]] Verdict check_sample(const Array& output, const Bits& bits_at, std::int64_t samples,
+                                     std::uint64_t seed) const;
+
  private:
-  [[nodiscard]] Verdict check_each(const Array& output, std::int64_t count,
+  [[nodiscard]] Verdict check_each(const Array& output, const Bits& bits_at, std::int64_t count,
                                    const std::function<Extents(std::int64_t)>& index_at) const;
 
   Extents extents_;

@@ -6,6 +6,7 @@
 // Which device the tests run on, and how:
 //   KERNCAT_TEST_DEVICE      part of a device's name; the best device by default
 //   KERNCAT_TEST_VALIDATION  1 or 0: the validation layer, by default on for a software device and off for a GPU
+//   KERNCAT_TEST_LIMITS      1 cuts the device's profile to the limits that Vulkan guarantees
 
 namespace kerncat::test {
 

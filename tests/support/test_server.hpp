@@ -12,6 +12,7 @@ namespace kerncat::test {
   static const bool software =
       Server({.device = device_name(), .catalog = Catalog(), .cache_folder = {}}).profile().type == "software";
   ServerOptions options{.device = device_name(), .catalog = std::move(catalog), .cache_folder = {}};
+  options.narrow_profile = narrow_as_asked;
   if (wants_validation(software)) options.on_validation_message = fail_on_message;
   return options;
 }

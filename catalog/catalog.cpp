@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kerncat/internal/checksum.hpp"
 #include "kerncat/internal/text.hpp"
 #include "manifest.hpp"
 
@@ -57,6 +58,12 @@ void check_contract(const Descriptor& descriptor, const Operation* operation) {
   for (const ParameterRule& rule : rules.parameters) check_parameter(rule, *operation->find_parameter(rule.name));
 }
 
+std::uint64_t hash_of(const Descriptor& descriptor) {
+  std::uint64_t hash = checksum(std::as_bytes(std::span(descriptor.specialization->json))) ^ descriptor.module->hash;
+  for (const auto& kernel : descriptor.then) hash = 3 * hash + kernel->module->hash;
+  return descriptor.for_images ? 3 * hash + descriptor.for_images->module->hash : hash;
+}
+
 /// One operation's descriptors.
 struct Ranking {
   using Size = std::pair<std::int64_t, std::int64_t>;
@@ -77,6 +84,7 @@ struct Ranking {
   Descriptors descriptors;
   std::map<Size, std::vector<std::size_t>> by_size;
   std::vector<std::size_t> any_size;
+  std::uint64_t version = 0;  ///< The sum of their hashes.
 };
 
 }  // namespace
@@ -88,7 +96,8 @@ struct Catalog::Index {
   std::map<std::string, Ranking, std::less<>> ranked;            ///< By operation id.
 };
 
-Catalog::Catalog() : index_(std::make_shared<const Index>()) {}
+Catalog::Catalog()
+    : index_(std::make_shared<const Index>()), records_(std::make_shared<const std::vector<TuningRecord>>()) {}
 
 Catalog Catalog::with(const Pack& pack) const {
   Problems problems;
@@ -129,7 +138,9 @@ Catalog Catalog::joined(const PackContents& contents, Problems& problems) const 
                    fmt::format("{} (in {})", message.substr(key_end + 2), printable(descriptor->id)));
     }
     index->descriptors.push_back(descriptor);
-    index->ranked[descriptor->operation].descriptors.push_back(descriptor);
+    Ranking& ranking = index->ranked[descriptor->operation];
+    ranking.descriptors.push_back(descriptor);
+    ranking.version += hash_of(*descriptor);
   }
   std::ranges::sort(index->operations, {}, [](const auto& operation) { return operation->id(); });
   std::ranges::sort(index->descriptors, {}, id_of);
@@ -158,6 +169,21 @@ std::array<std::span<const std::size_t>, 2> Catalog::shortlist(std::string_view 
 const Operation* Catalog::find_operation(std::string_view name) const {
   const auto found = index_->by_name.find(name);
   return found == index_->by_name.end() ? nullptr : found->second;
+}
+
+std::string Catalog::version(std::string_view operation) const {
+  const auto found = index_->ranked.find(operation);
+  return fmt::format("{:016x}", found == index_->ranked.end() ? 0 : found->second.version);
+}
+
+Catalog Catalog::with_records(std::span<const TuningRecord> records) const {
+  std::map<std::array<std::string_view, 3>, const TuningRecord*> latest;
+  for (const TuningRecord& record : records) latest[{record.shape_class, record.device, record.driver}] = &record;
+  const auto sorted = std::make_shared<std::vector<TuningRecord>>();
+  for (const auto& [key, record] : latest) sorted->push_back(*record);
+  Catalog result = *this;
+  result.records_ = sorted;
+  return result;
 }
 
 const Descriptor* Catalog::find_descriptor(std::string_view id) const {

@@ -58,6 +58,7 @@ std::string Program::explanation() const {
     const Plan& plan = *stage.resolution.plan;
     std::string notes = plan.transfers();
     if (!notes.empty()) notes.insert(0, "; ");
+    notes.insert(0, "; " + stage.resolution.grounds());
     if (!stage.split.empty()) notes += "; split: " + stage.split;
     for (std::size_t k = 0; k <= plan.then.size(); ++k) {
       const Plan& kernel = k == 0 ? plan : plan.then[k - 1];

@@ -81,7 +81,9 @@ class Scheduler {
     const auto is_stream = [](const Binding& binding) { return binding.operand.name == "y_stream"; };
     add_images(stage.query, group, std::ranges::any_of(draft.bindings, is_stream));
     stage.query.demands.descriptor = draft.descriptor->id;
+    const Basis basis = stage.resolution.basis;
     stage.resolution = resolve(catalog_, stage.query, profile_);
+    stage.resolution.basis = basis;
     return stage;
   }
 
@@ -119,8 +121,9 @@ class Scheduler {
       answer(stage, std::max(held.end, stored.end));
 
       const auto& plan = stage.resolution.plan;
+      const bool is_measured = stage.resolution.basis == Basis::measured;
       result.is_resolved = result.is_resolved && plan;
-      result.is_tuned = result.is_tuned && plan && (is_added_copy || plan->descriptor->priority > 0);
+      result.is_tuned = result.is_tuned && plan && (is_added_copy || is_measured || plan->descriptor->priority > 0);
       result.stages.push_back(std::move(stage));
       held = stored;
     }

@@ -73,17 +73,16 @@ bool parameter_fits(Trial& trial, const ParameterRule& rule, const StaticParamet
 }
 
 /// Only the listed values are known to give the same result.
-bool tile_fits(Trial& trial, const std::string& name, const Value& value) {
+bool tile_fits(Trial& trial, std::string_view name, std::int64_t value) {
   const auto& tunable = trial.descriptor().tunable;
-  const auto entry = tunable.find(name);
+  const auto entry = tunable.find(std::string(name));
   const bool is_named = trial.require(entry != tunable.end(), [&] {
     return Reason{"tile choice", "must be " + in_words(tunable, "or", [](const auto& each) { return each.first; }),
                   printable(name)};
   });
   const auto spelt = [](std::int64_t choice) { return std::to_string(choice); };
-  const auto is_given = [&](std::int64_t choice) { return spelt(choice) == text_of(value); };
-  return is_named && trial.require(std::ranges::any_of(entry->second, is_given), [&] {
-    return Reason{"tile choice " + name, "must be " + in_words(entry->second, "or", spelt), printable(text_of(value))};
+  return is_named && trial.require(contains(entry->second, value), [&] {
+    return Reason{"tile choice " + entry->first, "must be " + in_words(entry->second, "or", spelt), spelt(value)};
   });
 }
 
@@ -105,7 +104,7 @@ bool has_same_parts(Trial& trial) {
          std::ranges::equal(rules.reductions, query.reductions, reduction) &&
          same_names(trial, "static parameters", rules.parameters, trial.request().parameters) &&
          std::ranges::equal(rules.parameters, trial.request().parameters, parameter) &&
-         std::ranges::all_of(query.fused, is_fused) && std::ranges::all_of(query.demands.tile, is_tunable);
+         std::ranges::all_of(query.fused, is_fused) && std::ranges::all_of(trial.request().tile, is_tunable);
 }
 
 bool operand_dtype_fits(Trial& trial, const OperandRule& rule, std::size_t index) {

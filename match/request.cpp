@@ -68,7 +68,11 @@ Request::Request(const Catalog& catalog, const Query& asked, const DeviceProfile
   check_numbers(query);
   parameters.reserve(query.parameters.size());
   for (const auto& [name, value] : query.parameters) parameters.push_back(read_static(operation, name, value));
-  for (const auto& [name, value] : query.demands.tile) tile.emplace_back(name, read_tile(name, value));
+  choose_tile(query.demands.tile);
+}
+
+void Request::choose_tile(const Values& choices) {
+  for (const auto& [name, value] : choices) tile.emplace_back(name, read_tile(name, value));
 }
 
 bool Request::fuses(std::string_view work) const { return std::ranges::find(query.fused, work) != query.fused.end(); }

@@ -24,6 +24,9 @@ struct Request {
   /// Throws for a malformed query. One that merely differs from its operation is left for descriptors to refuse.
   Request(const Catalog& catalog, const Query& asked, const DeviceProfile& device);
 
+  /// The names must outlive the request.
+  void choose_tile(const Values& choices);
+
   [[nodiscard]] bool fuses(std::string_view work) const;
 
   const Query& query;

@@ -6,6 +6,7 @@
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
+#include "kerncat/tune.hpp"
 #include "server_state.hpp"
 
 namespace kerncat {
@@ -101,7 +102,9 @@ Server::Server(ServerOptions options, const VulkanDevice* adopted)
                                          .narrow_profile = std::move(options.narrow_profile),
                                          .wait_limit = options.wait_limit,
                                          .adopted = adopted}),
-                       std::make_shared<Edition>(std::move(options.catalog))}) {}
+                       std::move(options.cache_folder)}) {
+  set_catalog(options.catalog);
+}
 
 Server::Server(Server&&) noexcept = default;
 Server& Server::operator=(Server&&) noexcept = default;
@@ -109,9 +112,10 @@ Server::~Server() = default;
 
 const DeviceProfile& Server::profile() const { return state_->launcher.profile(); }
 Catalog Server::catalog() const { return state_->current()->catalog; }
+const std::filesystem::path& Server::cache_folder() const { return state_->cache_folder; }
 
-void Server::set_catalog(Catalog catalog) {
-  auto edition = std::make_shared<Edition>(std::move(catalog));
+void Server::set_catalog(const Catalog& catalog) {
+  auto edition = std::make_shared<Edition>(with_stored_records(catalog, profile(), cache_folder()));
   const std::scoped_lock lock(state_->mutex);
   state_->edition.swap(edition);
 }
@@ -203,6 +207,8 @@ Prepared Server::prepare(const Pipeline& pipeline, const Signature& signature) {
 }
 
 Prepared Server::prepare(const Query& query) { return load(plan(catalog(), query, profile()), {}); }
+
+Prepared Server::prepare_planned(Program program) { return load(std::move(program), {}); }
 
 void Server::launch(const Prepared& prepared, std::span<const Tensor> inputs, const Tensor& output) {
   state_->launcher.launch(prepared.state().executable, arguments_for(prepared.program(), inputs, output));

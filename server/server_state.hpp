@@ -40,6 +40,7 @@ struct Server::State {
   }
 
   vulkan::Launcher launcher;
+  std::filesystem::path cache_folder;
   std::shared_ptr<Edition> edition;
   std::mutex mutex;
 };

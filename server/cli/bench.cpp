@@ -7,33 +7,29 @@
 #include <thread>
 
 #include "device.hpp"
-#include "difference.hpp"
 #include "json_output.hpp"
 #include "kerncat/error.hpp"
-#include "parallel.hpp"
-#include "testbed.hpp"
-#include "variants.hpp"
+#include "tuning/parallel.hpp"
+#include "tuning/variants.hpp"
 
 namespace kerncat::cli {
 namespace {
 
-constexpr std::chrono::milliseconds sweep_round{2};
+using tuning::Testbed;
+using tuning::Trip;
+
 constexpr std::chrono::seconds clock_falls_within{6};
 constexpr std::size_t paced_samples = 15;
 
 struct Measurement {
-  Variant variant;
-  std::optional<Prepared> prepared;
-  std::string error;  ///< Why there is no `prepared`.
-  double device_us = std::numeric_limits<double>::infinity();
-  Difference difference;
+  tuning::Variant variant;
   Words statistics;
 };
 
 double rounded(double value) { return std::round(value * 100) / 100; }
 
 double gigabytes_per_second(const Program& program, double microseconds) {
-  return static_cast<double>(bytes_moved(program)) / microseconds / 1e3;
+  return static_cast<double>(tuning::bytes_moved(program)) / microseconds / 1e3;
 }
 
 /// Each stage's statistics are "name: value" lines.
@@ -49,64 +45,45 @@ std::string in_one_line(const Words& statistics) {
   return fmt::format("{}", fmt::join(stages, "; "));
 }
 
-std::string name_of(const Measurement& measurement) {
-  const Demands& demands = measurement.variant.demands;
-  std::string name = demands.descriptor;
-  if (name.empty() && measurement.prepared) {
-    name = fmt::format("{}", fmt::join(descriptors_of(measurement.prepared->program()), ", "));
-  }
-  for (const auto& [key, value] : demands.tile) name += fmt::format(" {}={}", key, text_of(value));
-  return name;
+std::string variant_name(const tuning::Variant& variant) {
+  const auto& [descriptor, threadgroup, tile] = variant.demands;
+  const Words used = descriptor.empty() ? descriptors_of(variant.program) : Words{descriptor};
+  return tuning::label_of(fmt::format("{}", fmt::join(used, ", ")), tile);
 }
 
-/// Compiles every variant before it times any, and checks them last, so that the device's clock stays up in between.
-std::vector<Measurement> sweep(Server& server, Testbed& testbed, const Prepared& standard, const Pipeline& pipeline,
+/// A variant here is a pin, which binds every stage of its operation and may change how the steps are split.
+std::vector<Measurement> sweep(Server& server, Testbed& testbed, const Program& standard, const Pipeline& pipeline,
                                const Signature& signature) {
-  std::vector<Measurement> measurements;
-  for (const Variant& variant : variants_of(server.catalog(), pipeline, signature, server.profile())) {
-    measurements.push_back({variant});
-  }
-  in_parallel(measurements.size(), [&](std::size_t index) {
-    Measurement& measurement = measurements[index];
-    try {
-      measurement.prepared = server.prepare(pipeline, {signature.inputs, {}, measurement.variant.demands});
-      measurement.statistics = server.statistics(*measurement.prepared);
-    } catch (const Error& error) {
-      measurement.prepared.reset();
-      measurement.error = error.what();
-    }
+  const Catalog untuned = server.catalog().with_records({});
+  Words operations;
+  for (const Stage& stage : standard.stages) operations.push_back(stage.query.operation);
+  std::vector<tuning::Variant> variants =
+      tuning::variants_of(untuned, operations, signature.demands, standard, [&](const Demands& demands) {
+        Program program = plan(untuned, pipeline, {signature.inputs, {}, demands}, server.profile());
+        return program ? std::optional(std::move(program)) : std::nullopt;
+      });
+  tuning::measure(server, testbed, variants);
+  std::vector<Measurement> measurements(variants.size());
+  tuning::in_parallel(variants.size(), [&](std::size_t i) {
+    if (const auto& prepared = variants[i].prepared) measurements[i].statistics = server.statistics(*prepared);
+    measurements[i].variant = std::move(variants[i]);
   });
-
-  testbed.warm_up(standard);
-  for (Measurement& measurement : measurements) {
-    if (measurement.prepared) measurement.device_us = testbed.device_time(*measurement.prepared, sweep_round).count();
-  }
-
-  HostTensor expected;
-  HostTensor got;
-  testbed.run(standard, expected);
-  for (Measurement& measurement : measurements) {
-    if (!measurement.prepared) continue;
-    testbed.run(*measurement.prepared, got);
-    measurement.difference = difference_between(expected, got);
-  }
-  std::ranges::sort(measurements, {}, &Measurement::device_us);
   return measurements;
 }
 
 Json sweep_json(const std::vector<Measurement>& measurements) {
   Json list = Json::array();
-  for (const auto& [variant, prepared, error, device_us, difference, statistics] : measurements) {
+  for (const auto& [variant, statistics] : measurements) {
     Json entry{{"descriptor", variant.demands.descriptor}, {"tile", Json::object()}, {"default", variant.is_default}};
     for (const auto& [name, value] : variant.demands.tile) entry["tile"][name] = std::get<std::int64_t>(value);
-    if (prepared) {
-      entry["device_us"] = rounded(device_us);
-      entry["gb_per_s"] = rounded(gigabytes_per_second(prepared->program(), device_us));
-      entry["difference"] = difference.largest;
-      entry["agrees"] = difference.tolerable;
+    if (variant.prepared) {
+      entry["device_us"] = rounded(variant.microseconds);
+      entry["gb_per_s"] = rounded(gigabytes_per_second(variant.program, variant.microseconds));
+      entry["difference"] = variant.difference.largest;
+      entry["agrees"] = variant.difference.tolerable;
       entry["statistics"] = statistics;
     } else {
-      entry["error"] = error;
+      entry["error"] = variant.error;
     }
     list.push_back(std::move(entry));
   }
@@ -116,18 +93,17 @@ Json sweep_json(const std::vector<Measurement>& measurements) {
 std::string sweep_table(const std::vector<Measurement>& measurements) {
   Table table("<>><<<");
   table.add({"", "device µs", "GB/s", "variant", "output", "driver's statistics"});
-  for (const Measurement& measurement : measurements) {
-    const auto& [variant, prepared, error, device_us, difference, statistics] = measurement;
+  for (const auto& [variant, statistics] : measurements) {
     const std::string mark = variant.is_default ? "*" : "";
-    if (!prepared) {
-      table.add({mark, "-", "-", name_of(measurement), error});
+    if (!variant.prepared) {
+      table.add({mark, "-", "-", variant_name(variant), variant.error});
       continue;
     }
-    const std::string verdict =
-        fmt::format("{} {:.3g}", difference.tolerable ? "within" : "WRONG by", difference.largest);
-    table.add({mark, fmt::format("{:.1f}", device_us),
-               fmt::format("{:.1f}", gigabytes_per_second(prepared->program(), device_us)), name_of(measurement),
-               difference.largest == 0 ? "same" : verdict, in_one_line(statistics)});
+    const auto [largest, tolerable] = variant.difference;
+    const std::string verdict = fmt::format("{} {:.3g}", tolerable ? "within" : "WRONG by", largest);
+    table.add({mark, fmt::format("{:.1f}", variant.microseconds),
+               fmt::format("{:.1f}", gigabytes_per_second(variant.program, variant.microseconds)),
+               variant_name(variant), largest == 0 ? "same" : verdict, in_one_line(statistics)});
   }
   return table.text() + "* is the matcher's choice, with which the outputs are compared.";
 }
@@ -170,15 +146,15 @@ Exit bench(const Catalog& catalog, const BenchOptions& options) {
   check_pin(program, signature.demands);
   Testbed testbed(server, program);
 
-  Json report{{"device", server.profile().name}, {"inputs", options.inputs},
-              {"steps", options.work.steps},     {"output", program.output.text()},
-              {"bytes", bytes_moved(program)},   {"descriptors", descriptors_of(program)}};
+  Json report{{"device", server.profile().name},       {"inputs", options.inputs},
+              {"steps", options.work.steps},           {"output", program.output.text()},
+              {"bytes", tuning::bytes_moved(program)}, {"descriptors", descriptors_of(program)}};
   std::string text =
       fmt::format("{} -> {} on {}\n", fmt::join(options.inputs, ", "), program.output.text(), server.profile().name);
   bool sound = true;
   if (options.sweep) {
-    const std::vector<Measurement> measurements = sweep(server, testbed, prepared, pipeline, signature);
-    sound = std::ranges::all_of(measurements, [](const auto& one) { return one.prepared && one.difference.tolerable; });
+    const std::vector<Measurement> measurements = sweep(server, testbed, program, pipeline, signature);
+    sound = std::ranges::all_of(measurements, [](const auto& one) { return one.variant.is_sound(); });
     report["variants"] = sweep_json(measurements);
     text += sweep_table(measurements);
   } else {

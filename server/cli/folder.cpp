@@ -12,8 +12,8 @@
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/text.hpp"
 #include "listing.hpp"
-#include "parallel.hpp"
 #include "progress.hpp"
+#include "tuning/parallel.hpp"
 
 namespace kerncat::cli {
 namespace {
@@ -107,7 +107,7 @@ class FolderRun {
   /// As `in_parallel`, but the first exception or signal stops every thread.
   static void for_each(std::size_t count, const std::function<void(std::size_t)>& work) {
     std::atomic<bool> stopped = false;
-    in_parallel(count, [&](std::size_t i) {
+    tuning::in_parallel(count, [&](std::size_t i) {
       try {
         Interruption::check();
         if (!stopped) work(i);

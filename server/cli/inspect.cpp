@@ -4,7 +4,7 @@
 
 #include "json_output.hpp"
 #include "kerncat/internal/fail.hpp"
-#include "kerncat/server.hpp"
+#include "kerncat/tune.hpp"
 #include "query_file.hpp"
 #include "step_help.hpp"
 
@@ -71,12 +71,13 @@ Json operation_json(const Catalog& catalog, const Operation& operation) {
 }
 
 DeviceProfile profile_for(const MatchOptions& options) {
-  if (options.profile.empty()) return DeviceProfile::typical();
+  if (options.profile.empty() && options.device.empty()) return DeviceProfile::typical();
   const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
-  for (DeviceProfile& profile : load_profiles(options.profile)) {
+  for (DeviceProfile& profile : options.profile.empty() ? list_devices() : load_profiles(options.profile)) {
     if (options.device.empty() || std::ranges::search(profile.name, options.device, same_letter)) return profile;
   }
-  refuse("{} has no device whose name contains '{}'", options.profile, options.device);
+  refuse("{} has no device whose name contains '{}'", options.profile.empty() ? "this machine" : options.profile,
+         options.device);
 }
 
 QueryFile query_for(const MatchOptions& options) {
@@ -92,11 +93,13 @@ QueryFile query_for(const MatchOptions& options) {
 }
 
 Json stage_json(const Stage& stage) {
-  const auto& [plan, rejections] = stage.resolution;
+  const auto& [plan, rejections, basis, remark] = stage.resolution;
   Json json{{"operation", stage.query.operation},
             {"steps", stage.steps},
             {"split", stage.split},
             {"descriptor", plan ? Json::parse(concrete_json(stage.query, *plan)) : Json()},
+            {"basis", name_of(basis)},
+            {"remark", remark},
             {"rejections", Json::array()}};
   for (const auto& [descriptor, field, needs, got] : rejections) {
     json["rejections"].push_back({{"descriptor", descriptor}, {"field", field}, {"needs", needs}, {"got", got}});
@@ -144,9 +147,10 @@ void show_entry(const Catalog& catalog, const std::string& name, bool json) {
         (descriptors.empty() ? "It has no descriptors of its own." : descriptor_table(descriptors)));
 }
 
-Exit show_match(const Catalog& catalog, const MatchOptions& options, bool json) {
+Exit show_match(const Catalog& packs, const MatchOptions& options, bool json) {
   const auto [pipeline, signature] = query_for(options);
   const DeviceProfile profile = profile_for(options);
+  const Catalog catalog = with_stored_records(packs, profile);
   Program program = plan(catalog, pipeline, signature, profile);
   check_pin(program, signature.demands);
   for (Stage& stage : program.stages) stage.resolution = explain(catalog, stage.query, profile);

@@ -20,12 +20,10 @@ CLI::App* add_match(CLI::App& app, MatchOptions& options) {
   command.add_option("--query", options.query, "A JSON file with the inputs and steps")
       ->type_name("FILE")
       ->excludes(inputs, command.get_option("STEP"));
-  CLI::Option* profile =
-      command.add_option("--profile", options.profile, "What `devices --json` printed; by default a typical GPU")
-          ->type_name("FILE");
-  command.add_option("--device", options.device, "Part of a device's name in the profile; by default the first")
-      ->type_name("NAME")
-      ->needs(profile);
+  command.add_option("--profile", options.profile, "What `devices --json` printed; by default a typical GPU")
+      ->type_name("FILE");
+  command.add_option("--device", options.device, "Part of a device's name: in the profile, or else on this machine")
+      ->type_name("NAME");
   return &command;
 }
 

@@ -4,6 +4,7 @@
 #include "kerncat/builtin.hpp"
 #include "run.hpp"
 #include "step_help.hpp"
+#include "tune.hpp"
 
 namespace kerncat::cli {
 namespace {
@@ -51,17 +52,30 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   return &command;
 }
 
+CLI::App* add_tune(CLI::App& app, TuneCommand& options) {
+  CLI::App& command =
+      *app.add_subcommand("tune", "Find the fastest kernels for some steps on this device, and keep them");
+  add_input_views(command, options.inputs)->required();
+  command.add_flag("--dry-run", options.dry_run, "Measure, but store nothing");
+  command.add_flag("--json", options.json, "Print JSON");
+  add_device(command, options.device);
+  add_work(command, options.work);
+  return &command;
+}
+
 int main(int argc, char** argv) {
   CLI::App app("Runs image and tensor kernels on a Vulkan device.", "kerncat");
   RunOptions run_options;
   BenchOptions bench_options;
+  TuneCommand tune_options;
   std::string step;
   Words packs;
   CLI::App* run_command = add_run(app, run_options);
   CLI::App* bench_command = add_bench(app, bench_options);
+  CLI::App* tune_command = add_tune(app, tune_options);
   CLI::App* steps_command = app.add_subcommand("steps", "List the steps, or describe one");
   steps_command->add_option("NAME", step, "The step to describe")->type_name("");
-  for (CLI::App* command : {run_command, bench_command, steps_command}) add_packs(*command, packs);
+  for (CLI::App* command : {run_command, bench_command, tune_command, steps_command}) add_packs(*command, packs);
   app.footer([] {
     return "Steps:\n" + list_steps(builtin_catalog()) +
            "\nExample:\n  kerncat run photo.jpg small.png resize:size=640x360:filter=lanczos blur:sigma=1.5";
@@ -70,6 +84,7 @@ int main(int argc, char** argv) {
   return run_program(app, argc, argv, [&] {
     const Catalog catalog = catalog_with(packs);
     if (*bench_command) return bench(catalog, bench_options);
+    if (*tune_command) return tune(catalog, tune_options);
     if (*run_command && std::filesystem::is_directory(run_options.input)) return run_folder(catalog, run_options);
     if (*run_command) {
       run_file(catalog, run_options);

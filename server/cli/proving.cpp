@@ -7,9 +7,9 @@
 
 #include "arguments.hpp"
 #include "awkward.hpp"
-#include "difference.hpp"
 #include "kerncat/internal/fail.hpp"
-#include "testbed.hpp"
+#include "tuning/difference.hpp"
+#include "tuning/testbed.hpp"
 
 namespace kerncat::cli {
 namespace {
@@ -47,7 +47,7 @@ HostTensor take_elements(Bytes& bytes, const View& view) {
 Outcome launch_guarded(Server& server, const Prepared& prepared, std::span<const Tensor> inputs) {
   const View& view = prepared.program().output;
   const std::int64_t elements = (view.bytes().end + guard_bytes) / size_of(view.dtype);
-  Bytes before = random_tensor(View::dense(view.dtype, Layout::w, {elements}), 1).bytes;
+  Bytes before = tuning::random_tensor(View::dense(view.dtype, Layout::w, {elements}), 1).bytes;
   const Tensor output = server.upload(before, view);
   server.launch(prepared, inputs, output);
   Bytes after(before.size());
@@ -68,7 +68,7 @@ std::optional<Fault> fault_of(const Outcome& got, const HostTensor& expected, st
         fmt::format("{} bytes outside the output were overwritten", got.stray_bytes),
         "return from threads that lie past the output's edge, and honour its strides or require a dense layout"};
   }
-  const Difference difference = difference_between(expected, got.result);
+  const tuning::Difference difference = tuning::difference_between(expected, got.result);
   if (tolerance ? difference.largest <= *tolerance : difference.tolerable) return std::nullopt;
 
   const View& view = expected.view;
@@ -112,7 +112,7 @@ class Prover {
   }
 
   std::optional<Fault> compare(const Case& work, const std::string& operation) {
-    const std::array inputs{server_.upload(random_tensor(work.signature.inputs[0], 0))};
+    const std::array inputs{server_.upload(tuning::random_tensor(work.signature.inputs[0], 0))};
     const Outcome got = launch(work, inputs);
     Case general = work;
     // The general kernels rank last.

@@ -9,9 +9,9 @@
 #include "device.hpp"
 #include "json_output.hpp"
 #include "kerncat/internal/fail.hpp"
-#include "parallel.hpp"
 #include "reference/oracle.hpp"
-#include "testbed.hpp"
+#include "tuning/parallel.hpp"
+#include "tuning/testbed.hpp"
 #include "workloads.hpp"
 
 namespace kerncat::bench {
@@ -112,14 +112,14 @@ class Arena {
   /// These bits are finite in every floating dtype.
   explicit Arena(Server& server)
       : server_(&server),
-        host_(cli::random_tensor(View::dense(DType::f16, Layout::w, {operand_limit / 2}), 0)),
+        host_(tuning::random_tensor(View::dense(DType::f16, Layout::w, {operand_limit / 2}), 0)),
         input_(server.upload(host_)),
         output_(server.allocate(View::dense(DType::f32, Layout::w, {operand_limit / 2}))) {}
 
   /// Also brings the device's clock up.
   double copied_bytes_per_us() {
     const Prepared copy = server_->prepare(Pipeline(), {.inputs = {input_.view}});
-    cli::Testbed testbed = testbed_for(copy.program());
+    tuning::Testbed testbed = testbed_for(copy.program());
     testbed.warm_up(copy);
     return 2 * operand_limit / testbed.device_time(copy, std::chrono::milliseconds(5)).count();
   }
@@ -142,7 +142,7 @@ class Arena {
   }
 
  private:
-  cli::Testbed testbed_for(const Program& program) {
+  tuning::Testbed testbed_for(const Program& program) {
     return {*server_, {{input_.buffer, program.inputs[0]}}, {output_.buffer, program.output}};
   }
 
@@ -241,8 +241,8 @@ bool sweep(const Options& options) {
 
   // Everything compiles before anything is timed, so that the device's clock has no time to fall.
   Server server = cli::open_device("", builtin_catalog());
-  cli::in_parallel(trials.size(),
-                   [&](std::size_t i) { attempt(trials[i], [&] { prepare(server, trials[i], !options.list); }); });
+  tuning::in_parallel(trials.size(),
+                      [&](std::size_t i) { attempt(trials[i], [&] { prepare(server, trials[i], !options.list); }); });
   if (options.list) {
     for (const Trial& one : trials)
       cli::print(fmt::format("{:5}  {}  [{}]", one.index, one.arguments(), one.outcome()));

@@ -12,7 +12,7 @@
 #include "kerncat/internal/fail.hpp"
 #include "reference/oracle.hpp"
 #include "rows.hpp"
-#include "testbed.hpp"
+#include "tuning/testbed.hpp"
 
 namespace kerncat::bench {
 namespace {
@@ -43,7 +43,7 @@ Signature signature_of(const Row& row) {
   return signature;
 }
 
-reference::Verdict check(const Pipeline& pipeline, const Signature& signature, const cli::Testbed& testbed,
+reference::Verdict check(const Pipeline& pipeline, const Signature& signature, const tuning::Testbed& testbed,
                          const HostTensor& output) {
   std::vector<reference::Array> inputs(testbed.inputs().size());
   std::ranges::transform(testbed.inputs(), inputs.begin(), array_of);
@@ -88,7 +88,7 @@ Json measure(Server& server, const Row& row) {
   }
   const Signature signature = signature_of(row);
   const Prepared prepared = server.prepare(pipeline, signature);
-  cli::Testbed testbed(server, prepared.program());
+  tuning::Testbed testbed(server, prepared.program());
   testbed.warm_up(prepared);
   const double microseconds = testbed.device_time(prepared).count();
 
@@ -97,7 +97,7 @@ Json measure(Server& server, const Row& row) {
   const reference::Verdict verdict = check(pipeline, signature, testbed, output);
   if (!verdict) cli::note(row.name + " is wrong:\n" + verdict.first_wrong);
   Json record{{"kerncat", std::round(microseconds * 10) / 10},
-              {"bytes", cli::bytes_moved(prepared.program())},
+              {"bytes", tuning::bytes_moved(prepared.program())},
               {"descriptors", cli::descriptors_of(prepared.program())},
               {"checked", verdict.checked - verdict.unbounded},
               {"wrong", verdict.wrong}};

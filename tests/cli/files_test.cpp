@@ -7,7 +7,7 @@
 #include "kerncat/error.hpp"
 #include "kerncat/internal/disk.hpp"
 #include "support/temporary_folder.hpp"
-#include "testbed.hpp"
+#include "tuning/testbed.hpp"
 
 namespace kerncat::files {
 namespace {
@@ -35,7 +35,7 @@ std::string error_of(auto work) {
 
 /// A small file of each format, and its decoder.
 void for_each_codec(auto test) {
-  const Image image{cli::random_tensor(View::parse("u8:hwc:9x11x3"), 1)};
+  const Image image{tuning::random_tensor(View::parse("u8:hwc:9x11x3"), 1)};
   test(encode_png(image), [](const Bytes& file) { return decode_png(file).tensor; });
   test(encode_jpeg(image, 90), [](const Bytes& file) { return decode_jpeg(file).tensor; });
   test(npy_file("{'descr': '<u2', 'fortran_order': True, 'shape': (9, 11), }", 198),
@@ -110,7 +110,7 @@ TEST_CASE("a replaced file keeps its link and its permissions") {
 
 TEST_CASE("saving refuses a tensor that is not in the file's form") {
   const test::TemporaryFolder folder;
-  const Image planar{cli::random_tensor(View::parse("u8:chw:3x5x7"), 1)};
+  const Image planar{tuning::random_tensor(View::parse("u8:chw:3x5x7"), 1)};
   CHECK(error_of([&] { save(folder.path / "a.png", planar); }).ends_with("a dense u8:hwc:5x7x3"));
   CHECK(fs::is_empty(folder.path));
 }

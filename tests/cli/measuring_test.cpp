@@ -4,11 +4,11 @@
 #include <cstring>
 #include <limits>
 
-#include "difference.hpp"
 #include "terminal.hpp"
-#include "testbed.hpp"
+#include "tuning/difference.hpp"
+#include "tuning/testbed.hpp"
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 namespace {
 
 /// Megabytes of zeros, and then `value`.
@@ -56,11 +56,11 @@ TEST_CASE("random reals are finite, and follow their seed") {
 }
 
 TEST_CASE("a table aligns characters, and shows controls as text") {
-  Table table("<><");
+  cli::Table table("<><");
   table.add({"µs", "1", "a\nb"});
   table.add({"name", "100"});
   CHECK(table.text() == "µs      1  a\\x0ab\nname  100\n");
 }
 
 }  // namespace
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

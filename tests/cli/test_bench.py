@@ -1,4 +1,6 @@
-"""What `kerncat bench` reports. No test depends on how long anything takes."""
+"""What `kerncat bench` and `kerncat tune` report. No test depends on how long anything takes."""
+
+import json
 
 from programs import PACK, ProgramTest
 
@@ -41,3 +43,26 @@ class Bench(ProgramTest):
     def test_bad_usage(self) -> None:
         self.assertIn("--input", self.call("kerncat", "bench", "blur:sigma=1", status=2).stderr)
         self.assertIn("DTYPE:LAYOUT:SHAPE", self.call("kerncat", "bench", "--input", "9x9", status=2).stderr)
+
+
+class Tune(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment = {"XDG_CACHE_HOME": str(self.folder / "cache")}
+
+    def test_wrong_tiles_are_named_and_never_stored(self) -> None:
+        (stage,) = self.call_json("kerncat", "tune", *WORK[1:], "--pin", "test/rows", status=1)["stages"]
+        faults = [(each["tile"].get("bias"), "fault" in each) for each in stage["candidates"]]
+        self.assertCountEqual(faults, [(None, False)] + 3 * [(0, False), (1, True)])
+        stored = [json.loads(path.read_text()) for path in self.folder.glob("cache/kerncat/tuning/*/*")]
+        self.assertEqual(stored, [stage["record"]] if stage["record"] else [])
+
+        narrow = ["--pin", "test/rows", "--tile", "bias=0", "--dry-run"]
+        self.assertRegex(self.call("kerncat", "tune", *WORK[1:], *narrow).stdout, r"the estimate\n(.*\n)*Tried 4\.")
+
+    def test_nothing_tunes_unasked(self) -> None:
+        self.assertIn("; estimated", self.call("kerncat", *WORK).stdout)
+        self.assertFalse((self.folder / "cache/kerncat/tuning").exists())
+
+    def test_a_pin_must_concern_a_stage(self) -> None:
+        self.assertIn("is pinned", self.call("kerncat", "tune", *WORK[1:], "--pin", "core/none", status=2).stderr)

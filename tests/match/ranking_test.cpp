@@ -40,7 +40,7 @@ TEST_CASE("rank is priority, then specificity, then id, in whatever order packs 
     Catalog catalog = empty;
     for (const std::size_t i : order) catalog = catalog.with(packs[i]);
     REQUIRE(explain(catalog, smooth(), {}).explanation() ==
-            "z/k matches\n"
+            "z/k matches (estimated)\n"
             "  y/k: rank must be above that of z/k, got priority 0 against 1\n"
             "  x/k: rank must be above that of z/k, got priority 0 against 1\n"
             "  v/k: rank must be above that of z/k, got priority 0 against 1\n"
@@ -58,7 +58,7 @@ TEST_CASE("a query falls through to the best descriptor that takes it") {
   CHECK(winner(catalog, smooth("f32:hwc:10x21x3")) == "demo/general");
   CHECK(resolve(catalog, smooth(), {}).rejections.empty());
   CHECK(explain(catalog, smooth("f32:hwc:10x21x3"), {}).explanation() ==
-        "demo/general matches\n"
+        "demo/general matches (estimated)\n"
         "  demo/fast: C must be at most 1, got 3\n"
         "  demo/exact: src extent w must be 20, got 21\n"
         "  demo/twin: rank must be above that of demo/general, got an equal rank and a later id\n");
@@ -85,7 +85,7 @@ TEST_CASE("a pinned descriptor is the only one that may match") {
   query.demands.descriptor = "demo/slow";
   CHECK(winner(catalog, query) == "demo/slow");
   CHECK(explain(catalog, query, {}).explanation() ==
-        "demo/slow matches\n  demo/fast: id must be demo/slow, got demo/fast\n");
+        "demo/slow matches (pinned)\n  demo/fast: id must be demo/slow, got demo/fast\n");
 
   query = smooth("f32:hw:10x21");
   query.demands.descriptor = "demo/slow";

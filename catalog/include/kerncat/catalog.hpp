@@ -13,6 +13,7 @@
 
 #include "kerncat/descriptor.hpp"
 #include "kerncat/operation.hpp"
+#include "kerncat/tuning_record.hpp"
 
 namespace kerncat {
 
@@ -80,7 +81,7 @@ class Pack {
 /// PATH's are, and each is a pack or a folder of packs. The library loads none of them unless it is asked to.
 [[nodiscard]] std::vector<std::filesystem::path> packs_on_path();
 
-/// A set of packs. Immutable, cheap to copy, safe to share between threads.
+/// A set of packs, and what has been measured of them. Immutable, cheap to copy, safe to share between threads.
 class Catalog {
  public:
   Catalog();
@@ -107,11 +108,22 @@ class Catalog {
   [[nodiscard]] const Operation* find_operation(std::string_view name) const;
   [[nodiscard]] const Descriptor* find_descriptor(std::string_view id) const;
 
+  /// A hash of the descriptors of "blur@1" and their modules. It ignores load order, and packs for other operations.
+  [[nodiscard]] std::string version(std::string_view operation) const;
+
+  /// The same packs, with these in place of the records that it has. Of two for one shape class, device and driver,
+  /// the later stays.
+  [[nodiscard]] Catalog with_records(std::span<const TuningRecord> records) const;
+
+  /// Sorted by shape class.
+  [[nodiscard]] std::span<const TuningRecord> records() const { return *records_; }
+
  private:
   struct Index;
   [[nodiscard]] Catalog joined(const PackContents& contents, Problems& problems) const;
 
   std::shared_ptr<const Index> index_;
+  std::shared_ptr<const std::vector<TuningRecord>> records_;
 };
 
 /// A pack.json that launches a compute shader as the shader declares, with guesses for what no binary tells: which

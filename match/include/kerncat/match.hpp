@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kerncat/catalog.hpp"
@@ -22,21 +24,40 @@ struct Rejection {
   [[nodiscard]] std::string text() const;
 };
 
+/// What chose a plan's descriptor.
+enum class Basis : std::uint8_t {
+  estimated,  ///< Its rank.
+  measured,   ///< A tuning record, which also chose its tile.
+  pinned,     ///< The query.
+};
+
+[[nodiscard]] std::string_view name_of(Basis basis);
+
 struct Resolution {
   std::optional<Plan> plan;
   std::vector<Rejection> rejections;  ///< In rank order.
+  Basis basis = Basis::estimated;
+  std::string remark;  ///< What the tuning record measured, or why it does not apply; empty if there is none.
 
   explicit operator bool() const { return plan.has_value(); }
 
-  /// The winner, then a line for each rejection.
+  /// The basis and the remark: "measured: 90.0 µs against the estimate's 100.0".
+  [[nodiscard]] std::string grounds() const;
+
+  /// The winner and its grounds, then a line for each rejection.
   [[nodiscard]] std::string explanation() const;
 };
 
-/// Finds the best descriptor. When none matches, the result holds every refusal; a malformed query throws.
+/// Finds the best descriptor: the pinned one, else that of the catalog's tuning record, else the first by rank.
+/// When none matches, the result holds every refusal; a malformed query throws.
 [[nodiscard]] Resolution resolve(const Catalog& catalog, const Query& query, const DeviceProfile& profile);
 
 /// As `resolve`, but always says why each other descriptor of the operation lost, be it only by rank.
 [[nodiscard]] Resolution explain(const Catalog& catalog, const Query& query, const DeviceProfile& profile);
+
+/// Text that is the same for the queries which share a tuning record: those that differ only in coefficients, and in
+/// widths and numbers of rows between the same powers of two.
+[[nodiscard]] std::string shape_class(const Query& query);
 
 /// The concrete descriptor as JSON: the plan's descriptor with this query's dtypes, extents, parameters and grid.
 [[nodiscard]] std::string concrete_json(const Query& query, const Plan& plan);

@@ -4,3 +4,4 @@
 
 #include "kerncat/offline.hpp"
 #include "kerncat/server.hpp"
+#include "kerncat/tune.hpp"

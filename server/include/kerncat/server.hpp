@@ -90,9 +90,11 @@ class Server {
 
   [[nodiscard]] const DeviceProfile& profile() const;
   [[nodiscard]] Catalog catalog() const;
+  [[nodiscard]] const std::filesystem::path& cache_folder() const;
 
-  /// Later preparations and runs match against `catalog`. Queued work and what is already prepared keep their kernels.
-  void set_catalog(Catalog catalog);
+  /// Later preparations and runs match against `catalog`, and the tuning records that are stored for the device now.
+  /// Queued work and what is already prepared keep their kernels.
+  void set_catalog(const Catalog& catalog);
 
   /// A new buffer, or for a view of an image a new image, that ends where `view` does. Its contents are undefined.
   [[nodiscard]] Tensor allocate(const View& view);
@@ -125,6 +127,9 @@ class Server {
   /// Matches, builds tables and compiles, once. Throws `no_match`, with the explanation, if a stage has no plan.
   [[nodiscard]] Prepared prepare(const Pipeline& pipeline, const Signature& signature);
   [[nodiscard]] Prepared prepare(const Query& query);
+
+  /// As `prepare`, for what `plan` made of this server's profile and any catalog.
+  [[nodiscard]] Prepared prepare_planned(Program program);
 
   /// Queues prepared work on tensors with the views that it was prepared for. It does not compile, and waits only when
   /// hundreds of launches are unfinished. An idle device starts at once; for a busy one, small launches gather until

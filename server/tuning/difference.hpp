@@ -2,7 +2,7 @@
 
 #include "kerncat/tensor.hpp"
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 
 struct Difference {
   double largest = 0;  ///< Infinite where only one side is a number.
@@ -14,4 +14,4 @@ struct Difference {
 /// Compares every element of two dense tensors with the same view.
 [[nodiscard]] Difference difference_between(const HostTensor& expected, const HostTensor& got);
 
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

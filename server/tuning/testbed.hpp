@@ -2,13 +2,15 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "kerncat/server.hpp"
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 
-/// Random integers of every value, or reals of either sign from 1/8 up to 2.
+/// Random integers of every value, or reals of either sign from 1/8 up to 2. For a view of an image, the
+/// bytes are those that `Server::write_texels` takes.
 [[nodiscard]] HostTensor random_tensor(const View& view, std::uint64_t seed);
 
 /// The bytes that a program must read and write at the least.
@@ -26,7 +28,10 @@ class Testbed {
  public:
   using Microseconds = std::chrono::duration<double, std::micro>;
 
-  Testbed(Server& server, const Program& program);
+  /// Gives a program's microseconds in place of the device's clock.
+  using Timer = std::function<double(const Program&)>;
+
+  Testbed(Server& server, const Program& program, Timer timer = {});
 
   /// Only for timing, on whatever these tensors hold.
   Testbed(Server& server, std::vector<Tensor> inputs, Tensor output)
@@ -40,6 +45,9 @@ class Testbed {
   /// Keeps the device busy until its timings are steady. A GPU's clock falls within seconds of idleness, so this
   /// belongs after any compiling or checking.
   void warm_up(const Prepared& prepared);
+
+  /// The time of one launch among as many as fill `round`, if each takes `estimate`.
+  Microseconds time_round(const Prepared& prepared, Microseconds round, Microseconds estimate);
 
   /// The device's time for one launch: the median of seven rounds of about `round` each. A launch as long
   /// as twenty rounds is timed once.
@@ -55,14 +63,12 @@ class Testbed {
   void run(const Prepared& prepared, HostTensor& result);
 
  private:
-  /// The time of one launch among as many as fill `round`, if each takes `estimate`.
-  Microseconds time_round(const Prepared& prepared, Microseconds round, Microseconds estimate);
-
   Server* server_;
   std::vector<HostTensor> host_inputs_;
   HostTensor initial_output_;
   std::vector<Tensor> inputs_;
   Tensor output_;
+  Timer timer_;
 };
 
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

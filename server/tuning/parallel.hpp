@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 
 /// Calls `work` once for each index below `count`, on every core. Rethrows an exception when all have stopped.
 inline void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -23,4 +23,4 @@ inline void in_parallel(std::size_t count, const std::function<void(std::size_t)
   for (auto& worker : workers) worker.get();
 }
 
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

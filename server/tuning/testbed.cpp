@@ -6,7 +6,7 @@
 
 #include "kerncat/internal/integer.hpp"
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 namespace {
 
 using namespace std::chrono_literals;
@@ -43,6 +43,16 @@ std::uint64_t next_random(std::uint64_t& state) {
   return bits ^ (bits >> 31);
 }
 
+std::int64_t size_on_host(const View& view) {
+  if (!view.is_image()) return view.bytes().end;
+  const TexelBox box = view.texels();
+  return box.width * box.height * box.layers * view.image_format->size();
+}
+
+void overwrite(Server& server, const Tensor& tensor, std::span<const std::byte> bytes) {
+  tensor.view.is_image() ? server.write_texels(tensor, bytes) : server.write(tensor.buffer, 0, bytes);
+}
+
 Microseconds median_of_seven(auto measure) {
   std::array<Microseconds, 7> times{};
   std::ranges::generate(times, measure);
@@ -54,7 +64,7 @@ Microseconds median_of_seven(auto measure) {
 
 HostTensor random_tensor(const View& view, std::uint64_t seed) {
   const BitPattern pattern = pattern_of(view.dtype);
-  const std::int64_t size = view.bytes().end;
+  const std::int64_t size = size_on_host(view);
   Bytes bytes(static_cast<std::size_t>(round_up(size, sizeof seed)));
   for (std::byte *at = bytes.data(), *end = at + bytes.size(); at != end; at += sizeof seed) {
     const std::uint64_t word = (next_random(seed) & pattern.random) | pattern.set;
@@ -71,13 +81,14 @@ std::int64_t bytes_moved(const Program& program) {
   return total;
 }
 
-Testbed::Testbed(Server& server, const Program& program) : server_(&server), output_(server.allocate(program.output)) {
+Testbed::Testbed(Server& server, const Program& program, Timer timer)
+    : server_(&server), output_(server.allocate(program.output)), timer_(std::move(timer)) {
   // The device refuses an operand that is too large before the host spends time and memory on it.
   for (const View& view : program.inputs) inputs_.push_back(server.allocate(view));
   std::uint64_t seed = 0;
   const auto fill = [&](const Tensor& tensor) {
     HostTensor host = random_tensor(tensor.view, seed++);
-    server.write(tensor.buffer, 0, host.bytes);
+    overwrite(server, tensor, host.bytes);
     return host;
   };
   initial_output_ = fill(output_);
@@ -85,13 +96,14 @@ Testbed::Testbed(Server& server, const Program& program) : server_(&server), out
 }
 
 Microseconds Testbed::time_round(const Prepared& prepared, Microseconds round, Microseconds estimate) {
+  if (timer_) return Microseconds(timer_(prepared.program()));
   const double repeats = std::clamp(round / std::max<Microseconds>(estimate, 1us), 1.0, most_repeats);
   return Microseconds(server_->time(prepared, inputs_, output_, static_cast<int>(repeats)));
 }
 
 void Testbed::warm_up(const Prepared& prepared) {
   Microseconds last(server_->time(prepared, inputs_, output_));
-  if (server_->profile().type == "software") return;
+  if (timer_ || server_->profile().type == "software") return;
   const auto start = Clock::now();
   for (bool steady = false; Clock::now() - start < (steady ? least_warm_up : most_warm_up);) {
     const Microseconds time = time_round(prepared, warm_up_round, last);
@@ -127,11 +139,15 @@ Microseconds Testbed::wall_time(const Prepared& prepared, Trip trip) {
 }
 
 void Testbed::run(const Prepared& prepared, HostTensor& result) {
-  server_->write(output_.buffer, 0, initial_output_.bytes);
+  overwrite(*server_, output_, initial_output_.bytes);
   server_->launch(prepared, inputs_, output_);
+  if (output_.view.is_image()) {
+    result = server_->download(output_);
+    return;
+  }
   result.view = output_.view;
   result.bytes.resize(initial_output_.bytes.size());
   server_->read(output_.buffer, 0, result.bytes);
 }
 
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

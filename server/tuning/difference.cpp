@@ -7,7 +7,7 @@
 
 #include "parallel.hpp"
 
-namespace kerncat::cli {
+namespace kerncat::tuning {
 namespace {
 
 constexpr std::size_t chunk_size = std::size_t{1} << 20;
@@ -77,4 +77,4 @@ Difference difference_between(const HostTensor& expected, const HostTensor& got)
   return whole;
 }
 
-}  // namespace kerncat::cli
+}  // namespace kerncat::tuning

@@ -13,7 +13,8 @@ install(TARGETS kerncat_query_library kerncat_kerncat_library EXPORT kerncat-tar
         RUNTIME COMPONENT libraries
         LIBRARY COMPONENT libraries NAMELINK_COMPONENT development
         ARCHIVE COMPONENT development
-        FILE_SET HEADERS COMPONENT development)
+        FILE_SET HEADERS COMPONENT development
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT kerncat-targets NAMESPACE kerncat:: DESTINATION ${package} COMPONENT development)
 configure_package_config_file(cmake/kerncat-config.cmake.in package/kerncat-config.cmake
                               INSTALL_DESTINATION ${package} PATH_VARS data)

@@ -1,9 +1,11 @@
 find_package(doctest REQUIRED)
 
-# CTest reads this first, so that no test sees the cache or the packs of whoever runs it.
+# CTest reads this first. No test may see the cache or the packs of whoever runs it.
 file(CONFIGURE OUTPUT environment.cmake @ONLY CONTENT [[
 set(ENV{XDG_CACHE_HOME} "@CMAKE_CURRENT_BINARY_DIR@/cache")
 unset(ENV{KERNCAT_PACK_PATH})
+set(ENV{LSAN_OPTIONS} "suppressions='@CMAKE_CURRENT_SOURCE_DIR@/leaks.txt':print_suppressions=0:$ENV{LSAN_OPTIONS}")
+set(ENV{UBSAN_OPTIONS} "print_stacktrace=1:$ENV{UBSAN_OPTIONS}")
 ]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
 
@@ -34,6 +36,9 @@ function(kerncat_add_suite name)
   target_include_directories(test-${name} PRIVATE ${kerncat_SOURCE_DIR}/tests)
   target_compile_definitions(test-${name} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
   kerncat_configure(test-${name})
+  # Where a build joins the sources, one's TEST_SUITE_BEGIN must not reach into the next.
+  set_target_properties(test-${name} PROPERTIES
+    UNITY_BUILD_CODE_AFTER_INCLUDE "#ifdef TEST_SUITE_END\nTEST_SUITE_END();\n#endif")
   if(suite_PARTS)
     list(JOIN suite_PARTS "," parts)
     set(rest --test-suite-exclude=${parts})

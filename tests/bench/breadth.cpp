@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 
 #include "arguments.hpp"
 #include "device.hpp"
@@ -77,7 +78,8 @@ struct Trial {
   [[nodiscard]] std::string arguments() const {
     std::string text = fmt::format("--input {} {}", work.input.text(), fmt::join(work.steps, " "));
     if (program.inputs.empty()) return text;
-    if (!program.inputs[0].is_dense()) text += fmt::format(" # input pitch {}", program.inputs[0].stride(Axis::y));
+    if (work.writes_image) return text + " # into an image";
+    if (program.inputs[0] != work.input) text += fmt::format(" # input pitch {}", program.inputs[0].stride(Axis::y));
     if (!program.output.is_dense()) text += fmt::format(" # output pitch {}", program.output.stride(Axis::y));
     return text;
   }
@@ -96,14 +98,24 @@ void attempt(Trial& trial, const std::function<void()>& work) try {
 
 void prepare(Server& server, Trial& trial, bool compile) {
   const Pipeline pipeline = trial.pipeline();
-  Signature signature{.inputs = {trial.work.input_rows.applied_to(trial.work.input)}};
-  trial.program = plan(server.catalog(), pipeline, signature, server.profile());
-  if (const View padded = trial.work.output_rows.applied_to(trial.program.output); !padded.is_dense()) {
+  const Workload& work = trial.work;
+  Signature signature{.inputs = {work.input.is_image() ? work.input : work.input_rows.applied_to(work.input)}};
+  const View dense = plan(server.catalog(), pipeline, signature, server.profile()).output;
+  if (work.writes_image) {
+    signature.output = View::of_image(work.input.image_format->name, dense.extent(Axis::x), dense.extent(Axis::y),
+                                      dense.extent(Axis::n));
+  } else if (const View padded = work.output_rows.applied_to(dense); !padded.is_dense()) {
     signature.output = padded;
-    trial.program = plan(server.catalog(), pipeline, signature, server.profile());
   }
+  trial.program = plan(server.catalog(), pipeline, signature, server.profile());
   if (!trial.program) refuse("{}", trial.program.explanation());
   if (compile) trial.prepared = server.prepare(pipeline, signature);
+}
+
+/// The host has an image's texels gapless.
+reference::Array array_of(std::span<const std::byte> bytes, const View& view) {
+  if (!view.is_image()) return {bytes, view};
+  return {bytes, View::with_extents(view.dtype, view.layout, view.extents()), view.image_format->is_srgb()};
 }
 
 /// One pair of buffers for every query.
@@ -129,28 +141,36 @@ class Arena {
   }
 
   void check(const Trial& trial) try {
-    const View& input = trial.program.inputs[0];
-    const View& output = trial.program.output;
-    server_->launch(trial.prepared, std::array{Tensor{input_.buffer, input}}, {output_.buffer, output});
-    result_.resize(static_cast<std::size_t>(output.bytes().end));
-    server_->read(output_.buffer, 0, result_);
+    const Tensor input = input_for(trial.program);
+    const Tensor output = output_for(trial.program);
+    server_->launch(trial.prepared, {&input, 1}, output);
+    const HostTensor result = server_->download(output);
     const reference::Verdict verdict =
-        reference::Oracle(trial.pipeline(), {{host_.bytes, input}}).check_sample({result_, output}, checked_samples);
+        reference::Oracle(trial.pipeline(), {array_of(host_.bytes, input.view)})
+            .check_sample(array_of(result.bytes, output.view.is_image() ? output.view : result.view), checked_samples);
     if (!verdict) refuse("wrong output: {}", verdict.first_wrong);
   } catch (const std::invalid_argument& unmodelled) {
     cli::note(fmt::format("{} is not checked: {}", trial.index, unmodelled.what()));
   }
 
  private:
-  tuning::Testbed testbed_for(const Program& program) {
-    return {*server_, {{input_.buffer, program.inputs[0]}}, {output_.buffer, program.output}};
+  /// An image cannot share a buffer. It is filled, since a GPU reads a blank one without touching its memory.
+  Tensor input_for(const Program& program) {
+    const View& view = program.inputs[0];
+    if (!view.is_image()) return {input_.buffer, view};
+    return server_->upload(std::span(host_.bytes).first(view.element_count() * size_of(view.dtype)), view);
   }
+
+  Tensor output_for(const Program& program) {
+    return program.output.is_image() ? server_->allocate(program.output) : Tensor{output_.buffer, program.output};
+  }
+
+  tuning::Testbed testbed_for(const Program& program) { return {*server_, {input_for(program)}, output_for(program)}; }
 
   Server* server_;
   HostTensor host_;
   Tensor input_;
   Tensor output_;
-  Bytes result_;
 };
 
 double floor_of(const Trial& trial, double bytes_per_us) {

@@ -18,6 +18,7 @@ using Text = std::string_view;
 
 constexpr std::int64_t longest_side = 8192;
 constexpr std::int64_t largest_batch = 1024;
+constexpr std::int64_t most_layers = 64;
 constexpr double sector = 32;  ///< The fewest bytes that a GPU reads from its memory.
 
 /// The standard's engines are the same everywhere, and its distributions are not.
@@ -107,6 +108,20 @@ View draw_image(Dice& dice) {
   const Text layout =
       dice.weighted<Text>({{36, "nchw"}, {34, "nhwc"}, {10, "nchwc4"}, {10, "nchwc8"}, {10, "nchwc16"}});
   return View::with_extents(dtype, Layout::parse(layout), extents);
+}
+
+View draw_texels(Dice& dice, const TexelFormat& format) {
+  const auto [width, height] = draw_size(dice);
+  return View::dense(format.dtype, Layout::nhwc, {1, height, width, format.channels});
+}
+
+/// Makes the input a Vulkan image with a layer for each picture, and the output too where it can be one.
+void move_to_images(Workload& work, const TexelFormat& format) {
+  const View& in = work.input;
+  work.input = View::of_image(format.name, in.extent(Axis::x), in.extent(Axis::y), in.extent(Axis::n));
+  work.writes_image = !work.steps.back().starts_with("convert") && !work.steps.back().starts_with("space_to_depth");
+  work.input_rows = {};
+  if (work.writes_image) work.output_rows = {};
 }
 
 Rows draw_rows(Dice& dice, double percent_padded) {
@@ -253,8 +268,8 @@ void draw_rearrangement(Dice& dice, Sketch& sketch) {
   }
 }
 
-Sketch draw_sketch(Dice& dice) {
-  const View image = draw_image(dice);
+Sketch draw_sketch(Dice& dice, const TexelFormat* format) {
+  const View image = format != nullptr ? draw_texels(dice, *format) : draw_image(dice);
   Sketch sketch{.work = {.input = image, .input_rows = draw_rows(dice, 20), .output_rows = draw_rows(dice, 12)},
                 .source = image.unpacked()};
   if (dice.percent(15)) draw_crop(dice, sketch);
@@ -297,15 +312,21 @@ View Rows::applied_to(View dense) const {
 
 Workload draw_workload(std::uint64_t seed, std::uint64_t index) {
   Dice dice(seed, index);
+  const TexelFormat* format = nullptr;
+  if (index % 10 == 9) {
+    format = &texel_format(dice.weighted<Text>(
+        {{25, "rgba8"}, {15, "bgra8"}, {12, "rgba8_srgb"}, {25, "rgba16f"}, {8, "rgba32f"}, {8, "r8"}, {7, "r32f"}}));
+  }
   while (true) {
-    Sketch sketch = draw_sketch(dice);
+    Sketch sketch = draw_sketch(dice, format);
     Workload& work = sketch.work;
     const auto [shortest, longest] = std::minmax(sketch.result[Axis::x], sketch.result[Axis::y]);
     View result = View::with_extents(DType::u8, sketch.source.layout, sketch.result);
     result.dims[Axis::y].stride *= sketch.result_size;
     const std::int64_t read = work.input_rows.applied_to(work.input).stride(Axis::n);
     const std::int64_t written = work.output_rows.applied_to(result).stride(Axis::n);
-    const std::int64_t most = std::min(operand_limit / std::max(read, written), largest_batch);
+    const std::int64_t most =
+        std::min(operand_limit / std::max(read, written), format != nullptr ? most_layers : largest_batch);
     if (most == 0 || shortest < 16 || longest > longest_side) continue;
 
     // Most come in batches that are meant to fill the card, and the others alone or by a few.
@@ -316,6 +337,7 @@ Workload draw_workload(std::uint64_t seed, std::uint64_t index) {
     work.input = View::with_extents(work.input.dtype, work.input.layout, extents);
     work.bytes_read *= static_cast<double>(extents[Axis::n]);
     work.multiply_adds *= static_cast<double>(extents[Axis::n]);
+    if (format != nullptr) move_to_images(work, *format);
     return work;
   }
 }

@@ -21,12 +21,13 @@ struct Rows {
 };
 
 struct Workload {
-  View input;  ///< Dense, as `kerncat bench --input` takes it.
+  View input;  ///< Dense or a whole Vulkan image, as `kerncat bench --input` takes it.
   std::vector<std::string> steps;
   Rows input_rows;
   Rows output_rows;
-  double bytes_read = 0;     ///< Without what a crop leaves out, or what lies between the taps of a shrink.
-  double multiply_adds = 0;  ///< Of the separable filter, with its axes in the cheapest order.
+  bool writes_image = false;  ///< The output is a Vulkan image of the input's format.
+  double bytes_read = 0;      ///< Without what a crop leaves out, or what lies between the taps of a shrink.
+  double multiply_adds = 0;   ///< Of the separable filter, with its axes in the cheapest order.
 };
 
 /// The same for a seed and an index on every platform, whatever else is drawn.

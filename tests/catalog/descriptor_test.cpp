@@ -157,5 +157,15 @@ TEST_CASE("malformed fields") {
   CHECK(descriptor_error(R"("parameter_block": [{"i32": "pass"}])") == "only the grid and the push constants");
 }
 
+TEST_CASE("image operands need a second module, whose bindings are theirs") {
+  CHECK(descriptor_error(R"("image_operands": ["src"])") == "cannot read plain.images.spv");
+  CHECK(descriptor_error(R"("image_operands": ["sauce"])") == "'sauce' is not an input, an output or an extra");
+  CHECK(descriptor_error(R"("image_operands": ["src", "src"])") == "'src' is repeated");
+  CHECK(descriptor_error(R"("image_operands": ["src"], "bindings": [])") == "cannot go with 'bindings'");
+  const std::string text = manifest(R"("descriptors": [)" + descriptor("demo/a", R"("image_operands": ["src"])") + "]");
+  CHECK(manifest_error(text, {{"plain.images.spv", module_bytes("plain.spv")}}).text.empty());
+  CHECK(manifest_error(text, {{"plain.images.spv", module_bytes("bound.spv")}}) == "the next binding of set 0");
+}
+
 }  // namespace
 }  // namespace kerncat::test

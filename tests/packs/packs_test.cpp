@@ -191,6 +191,16 @@ TEST_CASE("cropped, flipped and unaligned views reach buffers and images") {
   CHECK(std::ranges::count(floats_of(server, canvas), 0.0F) == std::ssize(values) - crop.element_count());
 }
 
+TEST_CASE("a pack's operation reads and writes the caller's images through copies") {
+  Server& server = pack_server();
+  const Floats floats{1, 2, 3, 4, 5, 6};
+  const Tensor input = server.upload(std::as_bytes(std::span(floats)), View::parse("image:r32f:2x3"));
+  const Tensor output = server.allocate(input.view);
+  server.run(step(affine), {&input, 1}, output);
+  CHECK(floats_of(server, output) == Floats{3, 5, 7, 9, 11, 13});
+  check_says(explained(affine, input.view), "runs conversion (image:r32f:2x3 -> ");
+}
+
 TEST_CASE("a kernel that works in place takes one tensor, or leaves its input alone") {
   Server& server = pack_server();
   const Tensor input = upload(server, {1, 2, 3});

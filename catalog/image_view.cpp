@@ -64,6 +64,7 @@ TexelBox View::texels() const {
 }
 
 View View::widened() const {
+  if (!is_image()) return *this;
   const auto widen = [&](std::int64_t& bytes) { bytes += bytes % image_row_stride * (4 / size_of(dtype) - 1); };
   View wide = *this;
   wide.dtype = DType::f32;

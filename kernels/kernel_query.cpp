@@ -159,8 +159,7 @@ Query query_of(const Kernel& kernel, Operand src, Operand dst) {
       kernel.origin == Extents{} && kernel.result.element_count() == kernel.source.view.unpacked().element_count();
   if ((kernel.is<Shuffle>() && !is_whole) || (kernel.is<Copy>() && chain.pads())) query.fused.emplace_back("window");
 
-  const View& source = kernel.source.view;
-  const View turned = (source.is_image() ? source.widened() : source.unpacked()).transposed(Axis::x, Axis::y);
+  const View turned = kernel.source.view.unpacked().widened().transposed(Axis::x, Axis::y);
   query.facts["column_lanes"] = turned.lanes();
   query.facts["column_alignment"] = std::int64_t{turned.row_alignment()};
 

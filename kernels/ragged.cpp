@@ -43,6 +43,7 @@ struct Traits {
   bool has_long_windows;
   std::vector<std::int64_t> post_ops;
   View result;
+  int vulkan_image;  ///< The input, if it is one. A dispatch binds one, and reads any number of views of it.
 
   bool operator==(const Traits&) const = default;
 };
@@ -52,15 +53,23 @@ const Resize& resize_of(const Member& member) { return std::get<Resize>(member.k
 Traits traits_of(const Kernel& kernel) {
   const View& source = kernel.source.view;
   const auto& resize = std::get<Resize>(kernel.core);
-  return {source.dtype,          source.extent(Axis::c),
-          kernel.channels,       source.lanes(),
-          source.layout.block(), source.element_alignment(),
-          kernel.premultiplies,  resize.arithmetic,
-          resize.vertical_first, std::max(resize.tables[Axis::x].taps, resize.tables[Axis::y].taps) > max_short_window,
-          kernel.chain.codes(),  kernel.result};
+  return {source.dtype,
+          source.extent(Axis::c),
+          kernel.channels,
+          source.lanes(),
+          source.layout.block(),
+          source.element_alignment(),
+          kernel.premultiplies,
+          resize.arithmetic,
+          resize.vertical_first,
+          std::max(resize.tables[Axis::x].taps, resize.tables[Axis::y].taps) > max_short_window,
+          kernel.chain.codes(),
+          kernel.result,
+          source.is_image() ? kernel.source.buffer : no_buffer};
 }
 
 std::string_view difference_of(const Traits& a, const Traits& b) {
+  if (a.vulkan_image != b.vulkan_image) return "the Vulkan image that they lie in";
   if (a.dtype != b.dtype) return "dtype";
   if (a.channels != b.channels || a.picks != b.picks || a.weights_by_alpha != b.weights_by_alpha)
     return "channels or alpha";
@@ -79,8 +88,8 @@ bool can_be_ragged(Kernel& kernel, bool stores_to_output) {
   };
   // A post-op reads its tensor at the image's row of the dispatch's output, which suits only `sum`.
   const auto is_output = [&](const Operand* tensor) { return stores_to_output && tensor->buffer == output_buffer; };
-  return (kernel.is<Copy>() || kernel.is<Resize>()) && !kernel.source.view.is_image() &&
-         std::ranges::all_of(all_axes, is_modest) && std::ranges::all_of(kernel.chain.tensors(), is_output);
+  return (kernel.is<Copy>() || kernel.is<Resize>()) && std::ranges::all_of(all_axes, is_modest) &&
+         std::ranges::all_of(kernel.chain.tensors(), is_output);
 }
 
 /// Makes the core a Resize that reads its rows forwards. One that only moves elements takes weights of 1, and the
@@ -119,7 +128,8 @@ Arithmetic arithmetic_for_bytes(std::span<const Member> members) {
 }
 
 /// Every image has the same batch index, 0.
-ViewField field_of(const View& view) {
+ViewField field_of(const View& given) {
+  const View view = given.widened();
   ViewField field{.block = view.layout.block()};
   for (const Axis axis : all_axes) {
     field.strides[axis] = axis == Axis::n ? 0 : view.stride(axis);
@@ -145,7 +155,8 @@ Operand images_operand(const Group& group, const std::vector<Image>& images) {
   for (std::size_t plane = 0; plane < (group.members.front().kernel->decoding ? 3 : 1); ++plane) {
     for (const Member& member : group.members) {
       const Kernel& kernel = *member.kernel;
-      planes->emplace_back(plane == 0 ? kernel.source : kernel.decoding->chroma.at(plane - 1)).name = "image";
+      const Operand& source = plane == 0 ? kernel.source : kernel.decoding->chroma.at(plane - 1);
+      planes->push_back({"image", source.view.widened(), source.buffer});
     }
   }
   const std::span records = std::as_bytes(std::span(images));

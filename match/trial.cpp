@@ -73,9 +73,8 @@ void Trial::bind() {
   }
   for (std::size_t i = 0; i < operands_.size(); ++i) {
     if (operands_[i] == nullptr || !is_recast(operands_[i]->view, rules())) continue;
-    const View& given = operands_[i]->view;
     unpacked_.resize(operands_.size());
-    unpacked_[i] = given.is_image() ? given.widened() : given.unpacked();
+    unpacked_[i] = operands_[i]->view.unpacked().widened();
   }
   pass_ = 0;
   use(rules().lets);

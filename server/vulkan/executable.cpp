@@ -178,7 +178,9 @@ void LoadedPlan::dispatch(Recorder& recorder, const Buffers& buffers) const {
       relocate(pushed, relocation, buffers.of(region).address(region.offset));
     }
     for (const Region& region : regions_) {
-      for (const Region& pointee : region.pointees) recorder.touch(buffers.of(pointee), pointee.bytes, false);
+      for (const Region& pointee : region.pointees) {
+        if (!buffers.of(pointee).image()) recorder.touch(buffers.of(pointee), pointee.bytes, false);
+      }
       const auto& image = buffers.image_of(region);
       if (!image) {
         recorder.touch(buffers.of(region), region.bytes, region.written);

@@ -34,6 +34,15 @@ void check_layers(const Arguments& arguments, int count) {
   }
 }
 
+/// The made-up address of a view of an image means something only to a kernel that has that image in a slot.
+void check_pointed_images(const Plan& plan, const Operand& table) {
+  for (const Operand& pointee : *table.pointees) {
+    const auto binds_it = [&](const Binding& each) { return each.image && each.operand.buffer == pointee.buffer; };
+    if (!pointee.view.is_image() || std::ranges::any_of(plan.bindings, binds_it)) continue;
+    refuse("{} points into an image that {} does not bind", table.name, plan.descriptor->id);
+  }
+}
+
 }  // namespace
 
 VkFlags usage_for(SlotType type) {
@@ -72,6 +81,7 @@ void Footprint::add_needs(const Plan& plan) {
     if (binding.operand.view.is_image() && !binding.image) {
       refuse("{} takes {} by address, which an image does not have", plan.descriptor->id, binding.operand.name);
     }
+    if (binding.operand.pointees) check_pointed_images(plan, binding.operand);
     const bool is_copied = binding.starts_as || (binding.image && !binding.operand.view.is_image());
     const VkFlags copy =
         binding.access == Access::read ? VK_BUFFER_USAGE_TRANSFER_SRC_BIT : VK_BUFFER_USAGE_TRANSFER_DST_BIT;
@@ -91,10 +101,7 @@ void Footprint::add_needs(const Operand& operand, Access access, VkFlags usage) 
   operand.view.validate(operand.name);
   if (operand.data) {
     if (operand.pointees) {
-      for (const Operand& pointee : *operand.pointees) {
-        if (pointee.view.is_image()) refuse("{} holds addresses, which an image does not have", operand.name);
-        add_needs(pointee, Access::read, 0);
-      }
+      for (const Operand& pointee : *operand.pointees) add_needs(pointee, Access::read, 0);
     }
     const std::int64_t end = operand.view.bytes().end;
     if (end <= std::ssize(*operand.data)) return;

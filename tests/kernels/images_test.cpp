@@ -160,6 +160,7 @@ TEST_CASE("a batch takes images, and boxes of one, into the layers of another") 
   const std::vector<Box> boxes{{1, 2, 20, 15}, {9, 0, 21, 17, true}};
   const Bytes expected = server.download(server.run_boxes(steps, {&buffer, 1}, boxes)).bytes;
   CHECK((server.download(server.run_boxes(steps, {&image, 1}, boxes)).bytes == expected));
+  CHECK(plan(builtin_catalog(), steps, {.inputs = {view}, .boxes = boxes}, server.profile()).stages.size() == 1);
 
   const Tensor layers = server.allocate(View::parse("image:bgra8:2x6x8"));
   const std::vector<Tensor> parts{
@@ -167,6 +168,22 @@ TEST_CASE("a batch takes images, and boxes of one, into the layers of another") 
       {buffer.buffer, host.view.cropped(Axis::x, 9, 21).cropped(Axis::y, 0, 17).flipped(Axis::x)}};
   server.run_batch(steps, parts, layers);
   CHECK((server.download(layers).bytes == expected));
+}
+
+TEST_CASE("boxes of a video frame in images are those of the same frame in buffers") {
+  Server& server = server_for({});
+  Random random("boxes of planes");
+  std::vector<Tensor> images;
+  std::vector<Tensor> buffers;
+  for (const View& plane : {View::parse("image:r8:20x30"), View::parse("image:rg8:10x15")}) {
+    const HostTensor host = random_tensor(View::with_extents(DType::u8, Layout::hwc, plane.extents()), random);
+    images.push_back(server.upload(host.bytes, plane));
+    buffers.push_back(server.upload(host));
+  }
+  const Pipeline steps = pipeline_of({"yuv:format=nv12:matrix=bt601:range=full", "resize:size=8x6:like=pillow"});
+  const std::vector<Box> boxes{{1, 2, 20, 15}, {9, 0, 21, 17, true}};
+  CHECK((server.download(server.run_boxes(steps, images, boxes)).bytes ==
+         server.download(server.run_boxes(steps, buffers, boxes)).bytes));
 }
 
 TEST_CASE("what an image cannot do is refused with the reason") {

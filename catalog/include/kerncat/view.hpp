@@ -108,7 +108,8 @@ struct View {
   /// which no byte holds. Any other view unchanged.
   [[nodiscard]] View unpacked() const;
 
-  /// A view of an image as kernels see it: the same texels and values, with every element an f32.
+  /// A view of an image as kernels see it: the same texels and values, with every element an f32. Any other view
+  /// unchanged.
   [[nodiscard]] View widened() const;
 
   /// Throws unless the extents are in range and every offset is neither negative nor past 2⁶² bytes.

@@ -119,8 +119,9 @@ void resolving() {
   };
   for (const int more : {0, 10'000}) {
     const Catalog catalog = with_more_descriptors(more);
+    Resolver resolver(catalog, profile);
     const auto answer = [&](const Query& query) {
-      if (!resolve(catalog, query, profile)) throw Error(ErrorCode::no_match, "a query found no kernel");
+      if (!*resolver.resolve(query)) throw Error(ErrorCode::no_match, "a query found no kernel");
     };
     const auto new_shapes = [&] {
       std::vector<Query> queries(200);

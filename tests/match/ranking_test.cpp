@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kerncat/resolver.hpp"
 #include "queries.hpp"
 
 namespace kerncat::test {
@@ -102,6 +103,29 @@ TEST_CASE("among a thousand exact shapes, each query finds its own") {
   for (const std::string width : {"1", "617", "1000"})
     CHECK(winner(catalog, smooth("f32:hw:3x" + width)) == "demo/w" + width);
   CHECK(winner(catalog, smooth("f32:hw:3x1001")) == "demo/general");
+}
+
+TEST_CASE("a resolver gives equal queries one answer, and any other its own") {
+  Resolver resolver(catalog_of({descriptor("demo/a")}), {});
+  const auto asked = [&](const std::function<void(Query&)>& change) {
+    Query query = smooth();
+    query.facts["fill"] = 0.0;
+    change(query);
+    return resolver.resolve(query);
+  };
+  const auto first = asked([](Query&) {});
+  CHECK(first->plan.value().descriptor->id == "demo/a");
+  CHECK(asked([](Query&) {}) == first);
+  CHECK(asked([](Query& query) { query.facts["fill"] = -0.0; }) != first);
+  CHECK(asked([](Query& query) { query.parameters["axis"] = "y"; }) != first);
+  CHECK(asked([](Query& query) { query.inputs[0].view.dims[Axis::y].stride += 4; }) != first);
+  CHECK(asked([](Query& query) { query.inputs[1].data = std::make_shared<Bytes>(20, std::byte{1}); }) != first);
+  CHECK_FALSE(*asked([](Query& query) { query.demands.threadgroup = Size3{1, 1, 1}; }));
+  CHECK(asked([](Query&) {}) == first);
+
+  for (int width = 1; width <= 1024; ++width)
+    std::ignore = resolver.resolve(smooth("f32:hw:3x" + std::to_string(width)));
+  CHECK(first.use_count() == 1);
 }
 
 }  // namespace

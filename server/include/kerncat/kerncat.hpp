@@ -3,5 +3,6 @@
 // All of kerncat. Link kerncat::kerncat.
 
 #include "kerncat/offline.hpp"
+#include "kerncat/resolver.hpp"
 #include "kerncat/server.hpp"
 #include "kerncat/tune.hpp"

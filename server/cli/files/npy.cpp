@@ -7,6 +7,7 @@
 
 #include "kerncat/internal/fail.hpp"
 #include "kerncat/internal/integer.hpp"
+#include "kerncat/internal/numpy.hpp"
 #include "kerncat/internal/text.hpp"
 
 namespace kerncat::files {
@@ -17,24 +18,8 @@ using Shape = std::vector<std::int64_t>;
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char foreign_order = std::endian::native == std::endian::little ? '>' : '<';
 
-struct TypeCode {
-  std::string_view code;
-  DType dtype;
-};
-
-constexpr std::array<TypeCode, 7> type_codes{{
-    {"u1", DType::u8},
-    {"i1", DType::s8},
-    {"u2", DType::u16},
-    {"i4", DType::s32},
-    {"f2", DType::f16},
-    {"f4", DType::f32},
-    {"u4", DType::u32},
-}};
-
 [[noreturn]] void refuse_dtype(std::string_view name) {
-  fail(ErrorCode::invalid_file,
-       "its dtype is {}; save it as uint8, int8, uint16, int32, float16, float32, or uint32 for packed RGBA", name);
+  fail(ErrorCode::invalid_file, "its dtype is {}; save it as {}", name, numpy::usable_dtypes);
 }
 
 /// "float64" for "f8".
@@ -124,9 +109,9 @@ class HeaderParser {
     std::string_view code = quoted();
     header_.swapped = code.starts_with(foreign_order);
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
-    const auto known = std::ranges::find(type_codes, code, &TypeCode::code);
-    if (known == type_codes.end()) refuse_dtype(numpy_name(code));
-    header_.dtype = known->dtype;
+    const std::optional<DType> dtype = numpy::dtype_of(code);
+    if (!dtype) refuse_dtype(numpy_name(code));
+    header_.dtype = *dtype;
   }
 
   void read_shape() {
@@ -174,30 +159,13 @@ std::int64_t data_size(const Header& header) {
   return size.value_or(std::numeric_limits<std::int64_t>::max());
 }
 
-Shape physical_shape(const View& view) {
-  const int block = view.layout.block();
-  Shape shape;
-  for (const Axis axis : view.layout.axes()) shape.push_back(ceil_div(view.extent(axis), axis == Axis::c ? block : 1));
-  if (block > 1) shape.push_back(block);
-  return shape;
-}
-
 View view_of(const Header& header, Layout layout) {
-  const auto axes = layout.axes();
-  const int block = layout.block();
-  const std::size_t rank = axes.size() + (block > 1 ? 1 : 0);
-  if (header.shape.size() != rank || (block > 1 && header.shape.back() != block)) {
-    refuse("layout {} takes {} extents{}, but the shape is {}", layout.name(), rank,
-           block > 1 ? fmt::format(" that end in {}", block) : "", fmt::join(header.shape, "x"));
-  }
-  Extents extents{{1, 1, 1, 1, 1}};
-  for (std::size_t i = 0; i < axes.size(); ++i) extents[axes[i]] = header.shape[i] * (axes[i] == Axis::c ? block : 1);
-  View view = View::with_extents(header.dtype, layout, extents);
+  View view = numpy::view_of(header.dtype, layout, header.shape);
   if (!header.fortran_order) return view;
 
-  if (block > 1) refuse("a blocked array must be saved in C order, as numpy.ascontiguousarray gives it");
+  if (layout.block() > 1) refuse("a blocked array must be saved in C order, as numpy.ascontiguousarray gives it");
   std::int64_t stride = size_of(header.dtype);
-  for (const Axis axis : axes) {
+  for (const Axis axis : layout.axes()) {
     view.dims[axis].stride = stride;
     stride *= view.extent(axis);
   }
@@ -206,21 +174,6 @@ View view_of(const Header& header, Layout layout) {
 
 }  // namespace
 
-Layout default_layout(std::span<const std::int64_t> shape) {
-  constexpr std::array by_rank{Layout::w, Layout::hw, Layout::hwc, Layout::nchw, Layout::ncdhw};
-  if (shape.empty() || shape.size() > by_rank.size()) {
-    refuse("an array has 1 to 5 axes, and one more if its layout is given and blocked; got {}", shape.size());
-  }
-  const Layout layout = by_rank.at(shape.size() - 1);
-  const bool maybe_chw = shape.size() == 3 && shape.front() <= 4 && shape.back() > 4;
-  const bool maybe_nhwc = shape.size() == 4 && (shape.back() == 3 || shape.back() == 4);
-  if (maybe_chw || maybe_nhwc) {
-    refuse("shape {} could be {} or {}, so its layout must be given (--layout)", fmt::join(shape, "x"),
-           maybe_chw ? "chw" : "nhwc", layout.name());
-  }
-  return layout;
-}
-
 HostTensor decode_npy(Bytes file, const std::optional<Layout>& layout) {
   const Header header = take_header(file);
   const std::int64_t size = data_size(header);
@@ -228,7 +181,7 @@ HostTensor decode_npy(Bytes file, const std::optional<Layout>& layout) {
     fail(ErrorCode::invalid_file, "it is truncated: {} bytes are too few for {} of shape {}", file.size(),
          name_of(header.dtype), fmt::join(header.shape, "x"));
   }
-  const View view = view_of(header, layout ? *layout : default_layout(header.shape));
+  const View view = view_of(header, layout ? *layout : numpy::default_layout(header.shape, "--layout"));
   file.resize(static_cast<std::size_t>(size));
   if (header.swapped) {
     const int step = size_of(header.dtype);
@@ -238,14 +191,10 @@ HostTensor decode_npy(Bytes file, const std::optional<Layout>& layout) {
 }
 
 std::string npy_header(const View& view) {
-  const auto type = std::ranges::find(type_codes, view.dtype, &TypeCode::dtype);
-  if (type == type_codes.end()) {
-    refuse("NumPy has no {}: end the steps with convert:dtype=f32, which keeps every value", name_of(view.dtype));
-  }
-  const Shape shape = physical_shape(view);
+  const Shape shape = numpy::shape_of(view);
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                 size_of(view.dtype) == 1 ? '|' : native_order, type->code, fmt::join(shape, ", "),
-                                 shape.size() == 1 ? "," : "");
+                                 size_of(view.dtype) == 1 ? '|' : native_order, numpy::code_of(view.dtype),
+                                 fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   constexpr std::int64_t preamble = 10;  // The signature, the version and the length.
   const auto length = static_cast<std::size_t>(round_up(preamble + std::ssize(text) + 1, 64) - preamble);
   text.resize(length - 1, ' ');

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "kerncat/tensor.hpp"
@@ -10,9 +8,6 @@
 namespace kerncat::files {
 
 inline constexpr std::string_view npy_signature = "\x93NUMPY";
-
-/// w, hw, hwc, nchw or ncdhw, by rank. Throws where the shape suggests the other order of channels.
-[[nodiscard]] Layout default_layout(std::span<const std::int64_t> shape);
 
 /// Decodes a .npy file of version 1 to 3, in either byte order. Fortran order becomes a view.
 /// A blocked layout takes the physical shape, so nchwc4 is (N, C/4, H, W, 4), and every lane counts as a channel.

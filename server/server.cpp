@@ -259,16 +259,16 @@ Prepared Server::load(Program program, const Pipeline& pipeline) {
   return prepared;
 }
 
-/// `rest` is the signature but for its inputs.
 Prepared Server::recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const Signature& rest) {
   const auto matches = [&](const std::pair<Pipeline, Signature>& key) {
     const Signature& known = key.second;
     return std::ranges::equal(known.inputs, inputs, {}, {}, &Tensor::view) && known.output == rest.output &&
-           known.boxes == rest.boxes && key.first == pipeline;
+           known.boxes == rest.boxes && known.demands == rest.demands && key.first == pipeline;
   };
   const std::shared_ptr<Edition> edition = state_->current();
   return (rest.makes_batch() ? edition->batches : edition->runs).find_or_make(matches, [&] {
     Signature signature = rest;
+    signature.inputs.clear();
     for (const Tensor& input : inputs) signature.inputs.push_back(input.view);
     return std::pair(std::pair(pipeline, signature),
                      load(plan(edition->catalog, pipeline, signature, profile()), pipeline));

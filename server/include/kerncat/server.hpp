@@ -128,6 +128,9 @@ class Server {
   [[nodiscard]] Prepared prepare(const Pipeline& pipeline, const Signature& signature);
   [[nodiscard]] Prepared prepare(const Query& query);
 
+  /// As `prepare`, but reuses a recent preparation, as `run` does. The views of `inputs` stand for those in `rest`.
+  [[nodiscard]] Prepared recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const Signature& rest = {});
+
   /// As `prepare`, for what `plan` made of this server's profile and any catalog.
   [[nodiscard]] Prepared prepare_planned(Program program);
 
@@ -208,7 +211,6 @@ class Server {
   struct State;
   Server(ServerOptions options, const VulkanDevice* adopted);
   [[nodiscard]] Prepared load(Program program, const Pipeline& pipeline);
-  [[nodiscard]] Prepared recall(const Pipeline& pipeline, std::span<const Tensor> inputs, const Signature& rest);
   [[nodiscard]] Tensor launch_into_new(const Prepared& prepared, std::span<const Tensor> inputs);
 
   std::unique_ptr<State> state_;

@@ -3,6 +3,7 @@ project(kerncat VERSION 0.1.0 DESCRIPTION "A catalog of precompiled Vulkan image
 
 option(KERNCAT_BUILD_CLI "Build kerncat and catalog-inspect" ${PROJECT_IS_TOP_LEVEL})
 option(KERNCAT_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KERNCAT_BUILD_PYTHON "Build the Python module, with the nanobind that Python_EXECUTABLE has" OFF)
 option(KERNCAT_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(KERNCAT_STATIC_CODECS "Link libpng, zlib, libjpeg and libexif (which is LGPL) statically" OFF)
 
@@ -37,6 +38,10 @@ include(cmake/Libraries.cmake)
 
 if(KERNCAT_BUILD_CLI OR KERNCAT_BUILD_TESTS)
   add_subdirectory(server/cli)
+endif()
+
+if(KERNCAT_BUILD_PYTHON)
+  add_subdirectory(server/python)
 endif()
 
 if(KERNCAT_BUILD_TESTS)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
 
@@ -34,9 +35,10 @@ Json values_json(const Values& values) {
 
 Json constants_json(const Plan& plan) {
   Json object = Json::object();
-  for (std::size_t i = 0; i < plan.constants.size(); ++i) {
-    const auto [id, bits] = plan.constants[i];
-    const bool is_real = plan.descriptor->specialization->constants.at(i).type == ConstantType::real;
+  const std::vector<ConstantRule>& rules = plan.descriptor->specialization->constants;
+  for (const auto& [id, bits] : plan.constants) {
+    const auto rule = std::ranges::find(rules, id, &ConstantRule::id);  // An image's format has none.
+    const bool is_real = rule != rules.end() && rule->type == ConstantType::real;
     object[std::to_string(id)] = is_real ? Json{{"f32", std::bit_cast<float>(bits)}} : Json(bits);
   }
   return object;

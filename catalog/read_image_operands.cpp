@@ -39,6 +39,9 @@ void read_image_operands(JsonNode node, PackFiles& files, const Names& names, Sp
   const std::optional<JsonNode> list = node.find("image_operands");
   if (!list) return;
   if (node.find("bindings") || node.find("then")) list->refuse("cannot go with 'bindings' or 'then'");
+  if (!rules.constants.empty() && rules.constants.back().id >= first_format_constant) {
+    list->refuse("takes the specialization ids from {} on for the images' formats", first_format_constant);
+  }
   read_names(*list, names, rules);
 
   const JsonNode module = node.at("module");

@@ -10,9 +10,6 @@
 namespace kerncat {
 namespace {
 
-/// Each of `image_operands` has a specialization constant for its format, numbered from here.
-constexpr std::uint32_t first_format_constant = 1000;
-
 bool is_image(const Binding& binding) { return binding.operand.view.is_image(); }
 
 bool is_image(const Trial& trial, std::size_t operand) {

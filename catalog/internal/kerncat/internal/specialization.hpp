@@ -106,6 +106,9 @@ struct SlotRule {
   Sampler sampler;
 };
 
+/// Each of `image_operands` has a specialization constant for its format, numbered from here.
+inline constexpr std::uint32_t first_format_constant = 1000;
+
 /// A descriptor's conditions and launch, with every name looked up.
 /// Operands are numbered through the inputs, the outputs, the extras and then its own.
 struct Specialization {

@@ -62,10 +62,11 @@ Catalog catalog_with(const Words& packs, const std::string& left_out) {
   return catalog;
 }
 
-std::vector<View> parse_views(const Words& views) {
-  std::vector<View> result(views.size());
-  std::ranges::transform(views, result.begin(), View::parse);
-  return result;
+Signature signature_of(const Words& inputs, const std::string& output, const Work& work) {
+  Signature signature{.demands = work.demands()};
+  for (const std::string& input : inputs) signature.inputs.push_back(View::parse(input));
+  if (!output.empty()) signature.output = View::parse(output);
+  return signature;
 }
 
 Words descriptors_of(const Program& program) {

@@ -26,7 +26,8 @@ struct Work {
 /// and `left_out` not at all.
 [[nodiscard]] Catalog catalog_with(const Words& packs, const std::string& left_out = "");
 
-[[nodiscard]] std::vector<View> parse_views(const Words& views);
+/// `output` may be empty.
+[[nodiscard]] Signature signature_of(const Words& inputs, const std::string& output, const Work& work);
 
 /// The id of the descriptor that runs each stage of a program that matched.
 [[nodiscard]] Words descriptors_of(const Program& program);

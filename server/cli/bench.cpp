@@ -59,7 +59,7 @@ std::vector<Measurement> sweep(Server& server, Testbed& testbed, const Program& 
   for (const Stage& stage : standard.stages) operations.push_back(stage.query.operation);
   std::vector<tuning::Variant> variants =
       tuning::variants_of(untuned, operations, signature.demands, standard, [&](const Demands& demands) {
-        Program program = plan(untuned, pipeline, {signature.inputs, {}, demands}, server.profile());
+        Program program = plan(untuned, pipeline, {signature.inputs, signature.output, demands}, server.profile());
         return program ? std::optional(std::move(program)) : std::nullopt;
       });
   tuning::measure(server, testbed, variants);
@@ -139,7 +139,7 @@ std::vector<double> paced_times(Testbed& testbed, const Prepared& prepared, std:
 
 Exit bench(const Catalog& catalog, const BenchOptions& options) {
   const Pipeline pipeline = options.work.pipeline();
-  const Signature signature{.inputs = parse_views(options.inputs), .demands = options.work.demands()};
+  const Signature signature = signature_of(options.inputs, options.output, options.work);
   Server server = open_device(options.device, catalog);
   const Prepared prepared = server.prepare(pipeline, signature);
   const Program& program = prepared.program();

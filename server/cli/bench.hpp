@@ -7,6 +7,7 @@ namespace kerncat::cli {
 
 struct BenchOptions {
   Words inputs;
+  std::string output;
   Work work;
   std::string device;
   double fps = 0;  ///< If not 0, launches only this often, as for live video.

@@ -20,8 +20,14 @@ inline void add_packs(CLI::App& command, Words& packs) {
   add_repeatable(command, "--pack", "DIR", packs, "Also load the pack in this folder");
 }
 
-inline CLI::Option* add_input_views(CLI::App& command, Words& views) {
-  return add_repeatable(command, "--input", "VIEW", views, "An input's DTYPE:LAYOUT:SHAPE, such as u8:hwc:1080x1920x3");
+/// Returns the option for the inputs.
+inline CLI::Option* add_views(CLI::App& command, Words& inputs, std::string& output) {
+  CLI::Option* option = add_repeatable(command, "--input", "VIEW", inputs,
+                                       "An input, such as u8:hwc:1080x1920x3 or image:rgba8:1080x1920");
+  command.add_option("--output", output, "The output, if it is not the array that the steps describe")
+      ->type_name("VIEW")
+      ->needs(option);
+  return option;
 }
 
 inline void add_work(CLI::App& command, Work& work) {

@@ -83,7 +83,8 @@ DeviceProfile profile_for(const MatchOptions& options) {
 QueryFile query_for(const MatchOptions& options) {
   if (options.query.empty() && options.inputs.empty()) refuse("match needs --input and steps, or --query");
   const Demands given = options.work.demands();
-  if (options.query.empty()) return {options.work.pipeline(), {parse_views(options.inputs), {}, given}};
+  if (options.query.empty())
+    return {options.work.pipeline(), signature_of(options.inputs, options.output, options.work)};
   QueryFile file = load_query(options.query);
   Demands& demands = file.signature.demands;
   if (!given.descriptor.empty()) demands.descriptor = given.descriptor;

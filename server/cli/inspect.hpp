@@ -12,6 +12,7 @@ struct ListOptions {
 
 struct MatchOptions {
   Words inputs;
+  std::string output;
   Work work;
   std::string query;    ///< A query file, instead of inputs and steps. `work` overrides its demands.
   std::string profile;  ///< A file with a device's profile; without it, a typical GPU's.

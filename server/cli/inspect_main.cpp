@@ -15,7 +15,7 @@ CLI::App* add_list(CLI::App& app, ListOptions& options) {
 
 CLI::App* add_match(CLI::App& app, MatchOptions& options) {
   CLI::App& command = *app.add_subcommand("match", "Show which descriptors would run some steps, and why no other");
-  CLI::Option* inputs = add_input_views(command, options.inputs);
+  CLI::Option* inputs = add_views(command, options.inputs, options.output);
   add_work(command, options.work);
   command.add_option("--query", options.query, "A JSON file with the inputs and steps")
       ->type_name("FILE")

@@ -39,7 +39,7 @@ CLI::App* add_run(CLI::App& app, RunOptions& options) {
 
 CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
   CLI::App& command = *app.add_subcommand("bench", "Time steps on random data");
-  add_input_views(command, options.inputs)->required();
+  add_views(command, options.inputs, options.output)->required();
   CLI::Option* sweep = command.add_flag("--sweep", options.sweep,
                                         "Time and check every descriptor that matches, with each of its tiles");
   command.add_flag("--host", options.host, "Also time uploading, running and downloading")->excludes(sweep);
@@ -55,7 +55,7 @@ CLI::App* add_bench(CLI::App& app, BenchOptions& options) {
 CLI::App* add_tune(CLI::App& app, TuneCommand& options) {
   CLI::App& command =
       *app.add_subcommand("tune", "Find the fastest kernels for some steps on this device, and keep them");
-  add_input_views(command, options.inputs)->required();
+  add_views(command, options.inputs, options.output)->required();
   command.add_flag("--dry-run", options.dry_run, "Measure, but store nothing");
   command.add_flag("--json", options.json, "Print JSON");
   add_device(command, options.device);

@@ -49,7 +49,7 @@ std::string tuned_text(const TunedStage& stage, bool is_stored) {
 
 Exit tune(const Catalog& catalog, const TuneCommand& command) {
   const Pipeline pipeline = command.work.pipeline();
-  const Signature signature{.inputs = parse_views(command.inputs), .demands = command.work.demands()};
+  const Signature signature = signature_of(command.inputs, command.output, command.work);
   if (!command.dry_run && default_cache_folder().empty()) {
     fail(ErrorCode::io,
          "there is nowhere to store a record: set XDG_CACHE_HOME to an absolute path, or give --dry-run");

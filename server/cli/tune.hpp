@@ -7,6 +7,7 @@ namespace kerncat::cli {
 
 struct TuneCommand {
   Words inputs;
+  std::string output;
   Work work;
   std::string device;
   bool dry_run = false;

@@ -20,6 +20,10 @@ class Bench(ProgramTest):
         self.assertGreater(self.call_json("kerncat", *WORK, "--host")["host_us"], 0)
         self.assertIn("--fps", self.call("kerncat", *WORK, "--fps", "0", status=2).stderr)
 
+    def test_both_operands_may_be_vulkan_images(self) -> None:
+        report = self.call_json("kerncat", "bench", "--input", "image:rgba16f:20x30", "--output", "image:bgra8:20x30")
+        self.assertEqual((report["output"], report["bytes"]), ("image:bgra8:20x30", 600 * (8 + 4)))
+
     def test_the_text_names_the_kernel(self) -> None:
         text = self.call("kerncat", *WORK, "--pin", "test/rows", "--tile", "rows=4").stdout
         self.assertRegex(text, r"(?s)dispatch .*test/rows.* µs on the device, .* GB/s")

@@ -51,6 +51,12 @@ class Inspect(ProgramTest):
         self.assertCountEqual([each["descriptor"] for each in stage["rejections"]], others)
         self.assertRegex(self.text("match", *BLUR), r"(?s)Stage 1: blur_pass@1.*test/rows: .*threadgroup")
 
+    def test_match_takes_vulkan_images(self) -> None:
+        views = ["--input", "image:rgba16f:90x160", "--output", "image:bgra8_srgb:90x160"]
+        (stage,) = self.data("match", *views, "blur:sigma=1")["stages"]
+        self.assertTrue(stage["descriptor"]["module"].endswith(".images.spv"))
+        self.assertEqual(stage["descriptor"]["constants"]["1001"], 256 + 4)
+
     def test_a_threadgroup_is_demanded(self) -> None:
         self.assertEqual(
             self.data("match", *BLUR, "--threadgroup", "16x2")["stages"][0]["descriptor"]["id"], "test/rows"

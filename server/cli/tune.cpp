@@ -13,15 +13,16 @@
 namespace kerncat::cli {
 namespace {
 
-constexpr std::size_t listed_candidates = 5;
-
 Json tuned_json(const TunedStage& stage) {
   Json json{{"shape_class", stage.shape_class},
             {"record", stage.record ? Json::parse(stage.record->json()) : Json()},
             {"candidates", Json::array()}};
-  for (const auto& [descriptor, tile, is_estimate, microseconds, fault] : stage.candidates) {
-    Json entry{
-        {"descriptor", descriptor}, {"tile", Json::object()}, {"estimate", is_estimate}, {"device_us", microseconds}};
+  for (const auto& [descriptor, tile, is_estimate, is_finalist, microseconds, fault] : stage.candidates) {
+    Json entry{{"descriptor", descriptor},
+               {"tile", Json::object()},
+               {"estimate", is_estimate},
+               {"finalist", is_finalist},
+               {"device_us", microseconds}};
     for (const auto& [name, value] : tile) entry["tile"][name] = std::get<std::int64_t>(value);
     if (!fault.empty()) entry["fault"] = fault;
     json["candidates"].push_back(std::move(entry));
@@ -31,8 +32,8 @@ Json tuned_json(const TunedStage& stage) {
 
 std::string tuned_text(const TunedStage& stage, bool is_stored) {
   Table table("><<");
-  for (std::size_t place = 0; const auto& [descriptor, tile, is_estimate, microseconds, fault] : stage.candidates) {
-    if (++place > listed_candidates && !is_estimate && fault.empty()) continue;
+  for (const auto& [descriptor, tile, is_estimate, is_finalist, microseconds, fault] : stage.candidates) {
+    if (!is_finalist && fault.empty()) continue;
     table.add({fault.empty() ? fmt::format("{:.1f} µs", microseconds) : "FAILED", tuning::label_of(descriptor, tile),
                is_estimate ? "the estimate" : fault});
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
+#include <utility>
 
 #include "kerncat/internal/fail.hpp"
 #include "record_folder.hpp"
@@ -16,6 +18,9 @@ constexpr std::size_t finalist_count = 4;
 constexpr std::size_t final_rounds = 9;
 constexpr std::chrono::milliseconds final_round{4};
 
+/// On a noisy device a median can lead by chance. Chance wins this many of the rounds once in fifty times.
+constexpr std::ptrdiff_t least_rounds_won = 8;
+
 using Rounds = std::array<double, final_rounds>;
 
 double median_of(Rounds values) {
@@ -23,13 +28,18 @@ double median_of(Rounds values) {
   return values[values.size() / 2];
 }
 
-/// Times the fastest sound variants and the default by turns, so that a drift of the clock reaches all alike. Returns
-/// the one that leads the default by enough in most rounds, if any does.
-const Variant* run_final(Testbed& testbed, std::vector<Variant>& variants) {
+/// The default, and then the fastest of the other sound variants.
+std::vector<Variant*> finalists_among(std::vector<Variant>& variants) {
   std::vector<Variant*> field{&*std::ranges::find_if(variants, &Variant::is_default)};
   for (Variant& variant : variants) {
     if (variant.is_sound() && !variant.is_default && field.size() <= finalist_count) field.push_back(&variant);
   }
+  return field;
+}
+
+/// Times the finalists by turns, so that a drift of the clock reaches all alike. Returns the fastest that leads the
+/// first by enough, if any does.
+const Variant* run_final(Testbed& testbed, const std::vector<Variant*>& field) {
   if (field.size() == 1) return nullptr;
 
   testbed.warm_up(field[0]->prepared.value());
@@ -46,23 +56,28 @@ const Variant* run_final(Testbed& testbed, std::vector<Variant>& variants) {
     field[i]->microseconds = median_of(times[i]);
     Rounds leads{};
     std::ranges::transform(times[i], times[0], leads.begin(), [](double own, double base) { return base - own; });
-    const bool leads_enough =
-        field[i]->microseconds > 0 && median_of(leads) >= least_tuning_lead * field[0]->microseconds;
+    const bool leads_enough = field[i]->microseconds > 0 &&
+                              median_of(leads) >= least_tuning_lead * field[0]->microseconds &&
+                              std::ranges::count_if(leads, [](double lead) { return lead > 0; }) >= least_rounds_won;
     if (leads_enough && (winner == nullptr || field[i]->microseconds < winner->microseconds)) winner = field[i];
   }
   return winner;
 }
 
-std::vector<Candidate> candidates_of(const std::vector<Variant>& variants) {
+std::vector<Candidate> candidates_of(const std::vector<Variant>& variants, const std::vector<Variant*>& finalists) {
   std::vector<Candidate> candidates;
   for (const Variant& variant : variants) {
-    const double off = variant.difference.largest;
-    candidates.push_back(
-        {variant.demands.descriptor, variant.demands.tile, variant.is_default, variant.microseconds,
-         variant.difference.tolerable ? variant.error : fmt::format("its output differs by up to {:.3g}", off)});
+    const auto [off, tolerable] = variant.difference;
+    candidates.push_back({.descriptor = variant.demands.descriptor,
+                          .tile = variant.demands.tile,
+                          .is_estimate = variant.is_default,
+                          .is_finalist = std::ranges::count(finalists, &variant) != 0,
+                          .microseconds = variant.microseconds,
+                          .fault = tolerable ? variant.error : fmt::format("its output differs by up to {:.3g}", off)});
   }
-  std::ranges::sort(candidates, {},
-                    [](const Candidate& one) { return std::pair(!one.fault.empty(), one.microseconds); });
+  std::ranges::sort(candidates, {}, [](const Candidate& one) {
+    return std::tuple(!one.fault.empty(), !one.is_finalist, one.microseconds);
+  });
   return candidates;
 }
 
@@ -105,17 +120,18 @@ class Tuner {
     std::vector<Variant> variants = variants_of(catalog_, {stage.query.operation}, narrowing_, standard,
                                                 [&](const Demands& demands) { return plan_with(record, demands); });
     measure(server_, testbed, variants);
-    Variant& estimate = *std::ranges::find_if(variants, &Variant::is_default);
+    const std::vector<Variant*> finalists = finalists_among(variants);
+    Variant& estimate = *finalists.front();
     estimate.demands = {stage.resolution.plan.value().descriptor->id};
 
-    const Variant* winner = run_final(testbed, variants);
-    if (winner == nullptr) return {record.shape_class, candidates_of(variants)};
+    const Variant* winner = run_final(testbed, finalists);
+    if (winner == nullptr) return {record.shape_class, candidates_of(variants, finalists)};
     record.descriptor = winner->demands.descriptor;
     record.tile = winner->demands.tile;
     record.microseconds = winner->microseconds;
     record.estimate_microseconds = estimate.microseconds;
     records_.push_back(record);
-    return {record.shape_class, candidates_of(variants), record};
+    return {record.shape_class, candidates_of(variants, finalists), record};
   }
 
   [[nodiscard]] const std::vector<TuningRecord>& records() const { return records_; }

@@ -73,10 +73,14 @@ TEST_CASE_FIXTURE(Tuning, "the fastest kernel that is right gets a record, for a
   CHECK(with_stored_records(catalog, server.profile(), cache).records().empty());
 }
 
-TEST_CASE_FIXTURE(Tuning, "neither luck nor a clock that drifts wins a record") {
+TEST_CASE_FIXTURE(Tuning, "neither luck, noise nor a clock that drifts wins a record") {
   int calls = 0;
   CHECK_FALSE(tuned([&](int rows, int bias) { return rows == 4 && bias == 0 && ++calls <= 9 ? 50 : 100; }).record);
   CHECK(calls > 9);
+  // Ahead in two rounds of three, and so in the median.
+  CHECK_FALSE(tuned([&](int rows, int bias) {
+                return rows != 4 || bias != 0 ? 100 : ++calls % 3 == 0 ? 110 : 90;
+              }).record);
   double clock = 100;
   CHECK_FALSE(tuned([&](int, int) { return clock *= 0.996; }).record);
 }

@@ -26,13 +26,14 @@ struct Candidate {
   std::string descriptor;
   Values tile;
   bool is_estimate = false;  ///< It is what rank chooses.
+  bool is_finalist = false;  ///< It was timed by turns with the estimate. The others were timed only briefly.
   double microseconds = 0;   ///< For all of the steps.
   std::string fault;         ///< If it did not compile or gave another result, how. It then cannot win.
 };
 
 struct TunedStage {
   std::string shape_class;
-  std::vector<Candidate> candidates;   ///< Fastest first, and those with faults last.
+  std::vector<Candidate> candidates;   ///< The finalists, the others, then the faulty; each fastest first.
   std::optional<TuningRecord> record;  ///< Empty if none leads the estimate by enough.
 };
 

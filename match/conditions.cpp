@@ -20,8 +20,10 @@ bool same_names(Trial& trial, const char* field, const auto& rules, const auto& 
   });
 }
 
-/// Packed RGBA8 keeps its name in a list of dtypes, but any image counts as the f32 that kernels see.
-DType listed_dtype(const Operand& operand) { return operand.view.is_image() ? DType::f32 : operand.view.dtype; }
+/// Packed RGBA8 keeps its name in a list of dtypes, but an image that is widened counts as the f32 that kernels see.
+DType listed_dtype(const Trial& trial, const Operand& operand, std::size_t index) {
+  return is_widened(operand.view, trial.rules(), index) ? DType::f32 : operand.view.dtype;
+}
 
 /// `operand` is empty for the query's own dtype.
 bool dtype_among(Trial& trial, std::string_view operand, std::span<const DType> dtypes, DType got) {
@@ -39,7 +41,7 @@ bool is_same_kind(Trial& trial) {
   return (pinned.empty() || same_text(trial, "id", pinned, descriptor.id)) &&
          same_text(trial, "category", descriptor.category, trial.query().category) &&
          same_text(trial, "operation", descriptor.operation, trial.request().operation_id) &&
-         dtype_among(trial, "", descriptor.dtypes, listed_dtype(trial.query().inputs[0])) &&
+         dtype_among(trial, "", descriptor.dtypes, listed_dtype(trial, trial.query().inputs[0], 0)) &&
          trial.require(accumulation == "f32" || accumulation == "exact",
                        [&] { return Reason{"accumulation dtype", "must be f32 or exact", accumulation}; });
 }
@@ -108,9 +110,9 @@ bool has_same_parts(Trial& trial) {
 }
 
 bool operand_dtype_fits(Trial& trial, const OperandRule& rule, std::size_t index) {
-  const DType got = listed_dtype(*trial.operand(index));
+  const DType got = listed_dtype(trial, *trial.operand(index), index);
   if (!rule.dtypes.empty()) return dtype_among(trial, rule.name, rule.dtypes, got);
-  const DType needs = trial.rules().is_output(index) ? listed_dtype(trial.query().inputs[0]) : DType::f32;
+  const DType needs = trial.rules().is_output(index) ? listed_dtype(trial, trial.query().inputs[0], 0) : DType::f32;
   return index == 0 || dtype_among(trial, rule.name, std::array{needs}, got);
 }
 

@@ -10,7 +10,7 @@
 namespace kerncat {
 namespace {
 
-bool is_image(const Binding& binding) { return binding.operand.view.is_image(); }
+bool is_image(const Binding& binding) { return binding.operand.view.is_image() && !binding.is_whole_image; }
 
 bool is_image(const Trial& trial, std::size_t operand) {
   return trial.operand(operand) != nullptr && trial.operand(operand)->view.is_image();
@@ -20,6 +20,18 @@ void require_feature(Trial& trial, const std::string& feature) {
   const DeviceProfile& profile = trial.request().profile;
   trial.require(profile.features.contains(feature),
                 [&] { return Reason{"device", "must have " + feature, printable(profile.name)}; });
+}
+
+const ImageForm* stated_image(const Specialization& rules, std::size_t operand) {
+  const OperandRule* rule = rules.rule_of(operand);
+  return rule != nullptr && rule->image ? &*rule->image : nullptr;
+}
+
+/// Whether the view has an image's texels from its origin, in the form that a shader declares.
+bool is_plainly(const View& view, const ImageForm& form) {
+  if (view.image_format != form.format || form.type == ImageType::volume) return false;
+  const TexelBox box = view.texels();
+  return same_elements(view, View::of_image(form.format->name, box.width, box.height, box.layers));
 }
 
 /// A store replaces a whole texel.
@@ -89,11 +101,22 @@ void write_addresses(const Plan& plan, Block& block) {
 
 }  // namespace
 
+bool is_widened(const View& view, const Specialization& rules, std::size_t operand) {
+  return view.is_image() && stated_image(rules, operand) == nullptr;
+}
+
 bool takes_its_images(Trial& trial) {
   for (std::size_t i = 0; i < trial.rules().first_own(); ++i) {
-    if (!is_image(trial, i) || std::ranges::count(trial.rules().image_operands, i) != 0) continue;
+    if (!is_image(trial, i)) continue;
     const Operand& operand = *trial.operand(i);
-    return trial.require(false, [&] { return Reason{operand.name, "must be in a buffer", operand.view.text()}; });
+    const ImageForm* form = stated_image(trial.rules(), i);
+    if (form != nullptr ? is_plainly(operand.view, *form) : std::ranges::count(trial.rules().image_operands, i) != 0) {
+      continue;
+    }
+    return trial.require(false, [&] {
+      const std::string or_whole = form != nullptr ? fmt::format(", or be a whole {} image", form->format->name) : "";
+      return Reason{operand.name, "must be in a buffer" + or_whole, operand.view.text()};
+    });
   }
   return true;
 }

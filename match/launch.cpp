@@ -103,6 +103,7 @@ class Launch {
       if (const OperandRule* rule = rules_.rule_of(i)) {
         Binding& binding = plan_.bindings.back();
         binding.image = rule->image;
+        binding.is_whole_image = rule->image && operand->view.is_image();
         binding.starts_as = rule->starts_as;
         if (rule->starts_as || (i >= first_extra && !rule->table)) binding.access = Access::read_write;
       }

@@ -12,8 +12,8 @@ namespace {
 
 Number truth(bool value) { return std::int64_t{value ? 1 : 0}; }
 
-bool is_recast(const View& view, const Specialization& rules) {
-  return view.is_image() || (view.dtype == DType::u32 && rules.unpacks);
+bool is_recast(const View& view, const Specialization& rules, std::size_t index) {
+  return is_widened(view, rules, index) || (view.dtype == DType::u32 && rules.unpacks);
 }
 
 Number device_property(const DeviceProfile& profile, Variable::Property property) {
@@ -72,7 +72,7 @@ void Trial::bind() {
     operands_.push_back(extra == query().extras.end() ? nullptr : &*extra);
   }
   for (std::size_t i = 0; i < operands_.size(); ++i) {
-    if (operands_[i] == nullptr || !is_recast(operands_[i]->view, rules())) continue;
+    if (operands_[i] == nullptr || !is_recast(operands_[i]->view, rules(), i)) continue;
     unpacked_.resize(operands_.size());
     unpacked_[i] = operands_[i]->view.unpacked().widened();
   }
@@ -118,7 +118,7 @@ void Trial::start_pass(std::int64_t pass) {
 
 const View& Trial::view(std::size_t index) const {
   const View& given = operands_[index]->view;
-  return is_recast(given, rules()) && index < rules().first_own() ? unpacked_[index] : given;
+  return is_recast(given, rules(), index) && index < rules().first_own() ? unpacked_[index] : given;
 }
 
 std::int64_t Trial::integer(const Expression& expression, std::string_view field, std::int64_t min, std::int64_t max) {

@@ -82,7 +82,12 @@ class Trial final : public Scope {
 /// Lays out the launch, which the trial may still refuse for a device limit or a value that does not fit.
 [[nodiscard]] Plan lay_out_launch(Trial& trial);
 
-/// Requires each operand that is a Vulkan image to be among the descriptor's `image_operands`.
+/// Whether an operand is a Vulkan image that the kernel reads as f32 by made-up addresses. One whose rule has an
+/// `image` of its own is bound as it is.
+[[nodiscard]] bool is_widened(const View& view, const Specialization& rules, std::size_t operand);
+
+/// Requires each operand that is a Vulkan image to be among the descriptor's `image_operands`, or else to be the very
+/// image that its rule states.
 [[nodiscard]] bool takes_its_images(Trial& trial);
 
 /// If the plan has such operands, gives it the module that takes them, and their slots.

@@ -96,8 +96,11 @@ void LoadedPlan::load_binding(const Plan& plan, Memory& memory) {
   Region& region = regions_.back();
   region.image_type = binding.image->type;
   region.is_image_argument = is_image_argument(operand);
-  if (region.is_image_argument) return;
   const VkImageUsageFlags usage = usage_of(plan, index);
+  if (binding.is_whole_image) {
+    region.corner = std::make_shared<Corner>(Corner{operand.view.extents(), operand.view.texels(), usage});
+  }
+  if (region.is_image_argument) return;
   region.own_image = memory.make_image(*binding.image, operand.view.extents(), usage);
   for (const VkImageUsageFlags use : {VK_IMAGE_USAGE_SAMPLED_BIT, VK_IMAGE_USAGE_STORAGE_BIT}) {
     if ((usage & use) != 0) static_cast<void>(region.own_image->view(region.image_type, use));  // Not at a launch.
@@ -112,8 +115,33 @@ const Buffer& LoadedPlan::Buffers::of(const Region& region) const {
   return region.buffer == scratch_buffer ? *scratch : arguments.buffer(region.buffer);
 }
 
+const std::shared_ptr<const Image>& LoadedPlan::Buffers::image_of(const Region& region) const {
+  if (!region.is_image_argument) return region.own_image;
+  return needs_corner(region) ? region.corner->image : of(region).image();
+}
+
+bool LoadedPlan::Buffers::needs_corner(const Region& region) const {
+  return region.corner && region.corner->box != of(region).image()->whole();
+}
+
 void LoadedPlan::record(Recorder& recorder, const Arguments& arguments, const Buffer* scratch) const {
   const Buffers buffers{arguments, scratch};
+  for (const Region& region : regions_) {
+    if (!buffers.needs_corner(region)) continue;
+    const auto& given = buffers.of(region).image();
+    auto& [extents, box, usage, image] = *region.corner;
+    if (!image) image = std::make_shared<const Image>(given->device(), ImageForm{&given->format()}, extents, usage);
+    recorder.initialize(image);
+    if (!region.written) recorder.copy(given, image, box);
+  }
+  record_kernels(recorder, buffers);
+  for (const Region& region : regions_) {
+    if (!region.written || !buffers.needs_corner(region)) continue;
+    recorder.copy(region.corner->image, buffers.of(region).image(), region.corner->box);
+  }
+}
+
+void LoadedPlan::record_kernels(Recorder& recorder, const Buffers& buffers) const {
   for (const Transfer& transfer : before_) fill(recorder, buffers, transfer);
   const auto buffer_of = [&](const Region& region) -> const Buffer& { return buffers.of(region); };
   for (const Region& region : regions_) {
@@ -121,7 +149,7 @@ void LoadedPlan::record(Recorder& recorder, const Arguments& arguments, const Bu
   }
   if (sets_) bind_slots(recorder, buffers);
   dispatch(recorder, buffers);
-  for (const LoadedPlan& next : then_) next.record(recorder, arguments, scratch);
+  for (const LoadedPlan& next : then_) next.record_kernels(recorder, buffers);
   for (const auto& [from, to, view] : after_) {
     const auto& image = regions_[from].own_image;
     recorder.copy(image, image->whole(), buffers.of(regions_[to]), view);
@@ -144,11 +172,11 @@ void LoadedPlan::fill(Recorder& recorder, const Buffers& buffers, const Transfer
   const Region& to = regions_[transfer.to];
   const auto& image = buffers.image_of(to);
   if (image && from.image()) {
-    if (!image->coincides(*from.image())) recorder.copy(from.image(), image);
+    if (!image->coincides(*from.image())) recorder.copy(from.image(), image, image->whole());
   } else if (image) {
     recorder.copy(from, transfer.view, image, image->whole());
   } else if (from.image()) {
-    recorder.copy(from.image(), from.image()->whole(), buffers.of(to), transfer.view);
+    recorder.copy(from.image(), buffers.image_of(regions_[transfer.from])->whole(), buffers.of(to), transfer.view);
   } else if (from.address(regions_[transfer.from].offset) != buffers.of(to).address(to.offset)) {
     recorder.copy(from, bytes, buffers.of(to), to.offset);
   }

@@ -24,6 +24,14 @@ class LoadedPlan {
   [[nodiscard]] const Buffer& table(std::size_t binding) const { return *regions_.at(binding).table; }
 
  private:
+  /// An image for a kernel that takes a corner of the launch's to be all of it.
+  struct Corner {
+    Extents extents;
+    TexelBox box;
+    VkImageUsageFlags usage = 0;
+    std::shared_ptr<const Image> image;  ///< Made by the first launch that needs it, under the queue's lock.
+  };
+
   /// Where a binding, or the parameter block, lies.
   struct Region {
     std::shared_ptr<const Buffer> table;
@@ -35,6 +43,7 @@ class LoadedPlan {
 
     std::shared_ptr<const Image> own_image;  ///< What the kernel reaches instead of the buffer,
     bool is_image_argument = false;          ///< unless the launch gives an image itself.
+    std::shared_ptr<Corner> corner;          ///< Set if the kernel takes that image whole.
     ImageType image_type = ImageType::flat;
     VkImageUsageFlags image_usage = 0;  ///< How this kernel uses that image, if it does.
   };
@@ -54,9 +63,8 @@ class LoadedPlan {
     [[nodiscard]] const Buffer& of(const Region& region) const;
 
     /// Null if the kernel reaches the region in a buffer.
-    [[nodiscard]] const std::shared_ptr<const Image>& image_of(const Region& region) const {
-      return region.is_image_argument ? of(region).image() : region.own_image;
-    }
+    [[nodiscard]] const std::shared_ptr<const Image>& image_of(const Region& region) const;
+    [[nodiscard]] bool needs_corner(const Region& region) const;
   };
 
   /// `shared` are the regions that an earlier kernel of the plan has loaded.
@@ -69,6 +77,7 @@ class LoadedPlan {
   void check_relocations(const Block& block) const;
 
   [[nodiscard]] VkImageLayout layout_of(const Image& image, const Buffers& buffers) const;
+  void record_kernels(Recorder& recorder, const Buffers& buffers) const;
   void fill(Recorder& recorder, const Buffers& buffers, const Transfer& transfer) const;
   void bind_slots(Recorder& recorder, const Buffers& buffers) const;
   void dispatch(Recorder& recorder, const Buffers& buffers) const;

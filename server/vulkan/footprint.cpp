@@ -86,6 +86,11 @@ void Footprint::add_needs(const Plan& plan) {
     const VkFlags copy =
         binding.access == Access::read ? VK_BUFFER_USAGE_TRANSFER_SRC_BIT : VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     add_needs(binding.operand, binding.starts_as ? Access::write : binding.access, is_copied ? copy : 0);
+    if (binding.is_whole_image) {
+      Needs& needs = needs_[static_cast<std::size_t>(binding.operand.buffer)];
+      needs.whole = binding.operand.view.texels();
+      needs.usage_unless_whole |= binding.starts_as ? copy_usage : copy;
+    }
     if (!binding.starts_as) continue;
     add_needs(plan.bindings.at(*binding.starts_as).operand, Access::read, VK_BUFFER_USAGE_TRANSFER_SRC_BIT);
   }

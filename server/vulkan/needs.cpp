@@ -46,8 +46,8 @@ Lack lack_of_image(const Needs& needs, const Image& image, std::string_view role
                        role, needs.format->name, box.width, box.height, box.layers, image.format().name, has.width,
                        has.height, has.layers);
   }
-  if (needs.is_whole && box != has) return fmt::format("a pack's kernel takes {} whole, so it cannot be a crop", role);
-  if (const VkFlags missing = needs.usage & ~image.usage(); missing != 0) {
+  const VkFlags usage = needs.usage | (has == needs.whole ? 0 : needs.usage_unless_whole);
+  if (const VkFlags missing = usage & ~image.usage(); missing != 0) {
     const bool needs_flags = missing == VK_IMAGE_USAGE_STORAGE_BIT && image.format().is_srgb();
     return fmt::format("{} needs an image with {}{}", role, name_of_first(image_usages, missing),
                        needs_flags ? ", and as it is sRGB, the flags MUTABLE_FORMAT and EXTENDED_USAGE" : "");

@@ -19,8 +19,11 @@ struct Needs {
   ByteRange bytes;  ///< Of a buffer.
 
   const TexelFormat* format = nullptr;  ///< Set if it must be an image,
-  TexelBox texels;                      ///< which holds this box from its origin,
-  bool is_whole = false;                ///< and no more, if a kernel takes it to be the whole image.
+  TexelBox texels;                      ///< which holds this box from its origin.
+
+  /// A box that a kernel takes to be the whole image. Any other image is copied, which needs more usage bits.
+  TexelBox whole;
+  VkFlags usage_unless_whole = 0;
 
   /// Throws if the view is of an image and an earlier one was not, or the reverse.
   void add(const View& view, Access access, VkFlags more_usage);

@@ -192,13 +192,14 @@ void Recorder::copy(const std::shared_ptr<const Image>& from, const TexelBox& bo
   change_layout(*from, copied_from, general);
 }
 
-void Recorder::copy(const std::shared_ptr<const Image>& from, const std::shared_ptr<const Image>& to) {
+void Recorder::copy(const std::shared_ptr<const Image>& from, const std::shared_ptr<const Image>& to,
+                    const TexelBox& box) {
   touch(from, general, false);
   touch(to, general, true);
   begin_command();
-  const VkImageCopy region{.srcSubresource = layers_of(*from, to->whole()),
-                           .dstSubresource = layers_of(*to, to->whole()),
-                           .extent = to->extent()};
+  const VkImageCopy region{.srcSubresource = layers_of(*from, box),
+                           .dstSubresource = layers_of(*to, box),
+                           .extent = {narrow(box.width), narrow(box.height), 1}};
   change_layout(*from, general, copied_from);
   change_layout(*to, general, copied_to);
   emit([region, source = from->handle(), copy = to->handle()](const Target& in) {

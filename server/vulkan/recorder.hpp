@@ -77,11 +77,11 @@ class Recorder {
   void upload(const Allocation& staging, std::int64_t staging_offset, const Buffer& buffer, ByteRange bytes);
   void download(const Buffer& buffer, ByteRange bytes, const Allocation& staging);
 
-  /// Copies on the device. A view has the box's extents and the image's format; two images are alike.
+  /// Copies on the device. A view has the box's extents and the image's format; between two images, it starts at 0.
   void copy(const Buffer& from, ByteRange bytes, const Buffer& to, std::int64_t offset);
   void copy(const Buffer& from, const View& view, const std::shared_ptr<const Image>& to, const TexelBox& box);
   void copy(const std::shared_ptr<const Image>& from, const TexelBox& box, const Buffer& to, const View& view);
-  void copy(const std::shared_ptr<const Image>& from, const std::shared_ptr<const Image>& to);
+  void copy(const std::shared_ptr<const Image>& from, const std::shared_ptr<const Image>& to, const TexelBox& box);
 
   /// Writes at most 65,536 bytes, which travel in the command itself. `offset` and their count are multiples of 4.
   void update(const Buffer& buffer, std::int64_t offset, std::span<const std::byte> bytes);

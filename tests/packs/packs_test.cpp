@@ -201,6 +201,37 @@ TEST_CASE("a pack's operation reads and writes the caller's images through copie
   check_says(explained(affine, input.view), "runs conversion (image:r32f:2x3 -> ");
 }
 
+TEST_CASE("a Vulkan image of the kernel's own format is bound with no copy, and any part of one is right") {
+  int copies = 0;
+  ServerOptions options = options_with(catalog());
+  options.wrap_functions = [&](Table& table) {
+    count_calls<&Table::vkCmdCopyImage>(table, copies);
+    count_calls<&Table::vkCmdCopyBufferToImage>(table, copies);
+    count_calls<&Table::vkCmdCopyImageToBuffer>(table, copies);
+  };
+  Server server(options);
+  Floats values(3 * 5 * 4);
+  std::iota(values.begin(), values.end(), 1.0F);
+  const View whole = View::of_image("rgba32f", 5, 3);
+  const View corner = whole.cropped(Axis::x, 0, 3).cropped(Axis::y, 0, 2);
+  const Tensor image = server.upload(std::as_bytes(std::span(values)), whole);
+  for (const View& view : {whole, corner, whole.cropped(Axis::x, 1, 3), whole.flipped(Axis::y)}) {
+    const Tensor part{image.buffer, view};
+    const Floats expected = floats_of(server, server.run(step("shift"), server.upload(server.download(part))));
+    const Tensor canvas = server.upload(Bytes(values.size() * sizeof(float)), whole);
+    const Prepared prepared = server.prepare(step("shift"), {.inputs = {view}, .output = view});
+    copies = 0;
+    server.launch(prepared, {&part, 1}, {canvas.buffer, view});
+    CHECK((copies == 0 && prepared.program().stages.size() == 1) == (view == whole));
+    CHECK(floats_of(server, {canvas.buffer, view}) == expected);
+    CHECK(std::ranges::count(floats_of(server, canvas), 0.0F) == std::ssize(values) - view.element_count());
+  }
+
+  const Tensor bytes = server.upload(Bytes(4, std::byte{55}), View::of_image("rgba8", 1, 1));
+  server.run(step("invert"), {&bytes, 1}, bytes);
+  CHECK(std::ranges::equal(server.download(bytes).bytes, std::array{200, 200, 200, 55}, {}, std::to_integer<int>));
+}
+
 TEST_CASE("a kernel that works in place takes one tensor, or leaves its input alone") {
   Server& server = pack_server();
   const Tensor input = upload(server, {1, 2, 3});

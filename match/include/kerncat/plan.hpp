@@ -33,6 +33,10 @@ struct Binding {
 
   /// For an output that the kernel updates in place: the binding whose elements it must hold beforehand.
   std::optional<std::size_t> starts_as;
+
+  /// Set where the argument is an image that the shader declares for itself, and so takes to end where the view does.
+  /// The view is then not widened, and the slot's type is `image`'s. A larger argument is copied after all.
+  bool is_whole_image = false;
 };
 
 /// What a shader finds at one binding of a descriptor set.

@@ -115,7 +115,7 @@ void Allocation::make_memory(const MemoryFile& file, const void* external, std::
                                   .pNext = is_staging(residence_) ? nullptr : &addressed,
                                   .allocationSize = static_cast<VkDeviceSize>(file.size),
                                   .memoryTypeIndex = *file.memory_type};
-  memory_ = device_->make(device_->vk().vkAllocateMemory, device_->vk().vkFreeMemory, info, action);
+  memory_ = device_->allocate(info, action);
 }
 
 void Allocation::bind_memory(std::string_view action) {

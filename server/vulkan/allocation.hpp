@@ -56,7 +56,7 @@ class Allocation {
   std::int64_t size_;
   VkBufferUsageFlags usage_;
   std::shared_ptr<const void> owner_;
-  Owned<VkDeviceMemory> memory_;
+  DeviceMemory memory_;
   Owned<VkBuffer> own_buffer_;
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkDeviceAddress address_ = 0;

@@ -1,5 +1,8 @@
 #include "device.hpp"
 
+#include <algorithm>
+
+#include "kerncat/internal/fail.hpp"
 #include "result.hpp"
 
 namespace kerncat::vulkan {
@@ -43,6 +46,24 @@ void Device::open() {
                               *physical_.features);
   check(instance_.vk().vkCreateDevice(physical_.handle, &request.info(), nullptr, &handle_),
         "open " + physical_.profile.name);
+}
+
+DeviceMemory Device::allocate(const VkMemoryAllocateInfo& info, std::string_view action) const {
+  const std::uint32_t heap = physical_.memory.memoryTypes[info.memoryTypeIndex].heapIndex;
+  const SizeLimit limit =
+      std::ranges::min(physical_.largest_buffer, SizeLimit{physical_.memory.memoryHeaps[heap].size, "memory heap"}, {},
+                       &SizeLimit::bytes);
+  if (info.allocationSize > limit.bytes) {
+    fail(ErrorCode::out_of_memory, "cannot {}: it does not fit the device's {} of {} bytes", action, limit.name,
+         limit.bytes);
+  }
+  DeviceMemory made{census_};
+  if (std::cmp_greater(census_.use_count() - 1, physical_.most_allocations)) {
+    fail(ErrorCode::out_of_memory, "cannot {}: the device's maxMemoryAllocationCount is {}", action,
+         physical_.most_allocations);
+  }
+  made.memory = make(vk_.vkAllocateMemory, vk_.vkFreeMemory, info, action);
+  return made;
 }
 
 void Device::check(VkResult result, std::string_view action) const {

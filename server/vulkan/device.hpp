@@ -26,6 +26,7 @@ struct DeviceOptions {
 
 template <class Handle>
 class Owned;
+struct DeviceMemory;
 
 /// A logical device with one queue. It is always held by `shared_ptr`, since each handle made from it keeps it alive.
 class Device : public std::enable_shared_from_this<Device> {
@@ -67,6 +68,9 @@ class Device : public std::enable_shared_from_this<Device> {
     return owned;
   }
 
+  /// Throws `out_of_memory` rather than pass a limit, for which Vulkan does not promise an error.
+  [[nodiscard]] DeviceMemory allocate(const VkMemoryAllocateInfo& info, std::string_view action) const;
+
  private:
   void open();
 
@@ -79,6 +83,7 @@ class Device : public std::enable_shared_from_this<Device> {
   std::function<void()> lock_queue_, unlock_queue_;
   std::optional<std::chrono::milliseconds> wait_limit_;
   mutable std::atomic<bool> lost_ = false;
+  std::shared_ptr<const void> census_ = std::make_shared<char>();  ///< Shared by each `DeviceMemory`, to count them.
 };
 
 /// The one owner of a handle that belongs to a device.
@@ -111,6 +116,13 @@ class Owned {
   std::shared_ptr<const Device> device_;
   Handle handle_ = VK_NULL_HANDLE;
   Device::Destroy<Handle> destroy_ = nullptr;
+};
+
+struct DeviceMemory {
+  std::shared_ptr<const void> census;
+  Owned<VkDeviceMemory> memory;
+
+  [[nodiscard]] VkDeviceMemory get() const { return memory.get(); }
 };
 
 }  // namespace kerncat::vulkan

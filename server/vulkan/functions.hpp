@@ -16,7 +16,7 @@
   X(vkGetPhysicalDeviceExternalBufferProperties)    \
   X(vkGetPhysicalDeviceExternalSemaphoreProperties) \
   X(vkGetPhysicalDeviceFeatures2)                   \
-  X(vkGetPhysicalDeviceFormatProperties)            \
+  X(vkGetPhysicalDeviceFormatProperties2)           \
   X(vkGetPhysicalDeviceMemoryProperties)            \
   X(vkGetPhysicalDeviceProperties)                  \
   X(vkGetPhysicalDeviceProperties2)                 \

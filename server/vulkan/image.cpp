@@ -83,15 +83,11 @@ Image::Image(const Device& device, ImageForm form, const Extents& extents, VkIma
 
   VkMemoryRequirements needs{};
   vk.vkGetImageMemoryRequirements(device.handle(), handle_, &needs);
-  if (const SizeLimit& limit = device.physical().largest_buffer; needs.size > limit.bytes) {
-    fail(ErrorCode::out_of_memory, "cannot {}: it does not fit the device's {} of {} bytes", action, limit.name,
-         limit.bytes);
-  }
   const VkMemoryAllocateInfo memory{
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
       .allocationSize = needs.size,
       .memoryTypeIndex = choose_type(device.physical().memory, needs.memoryTypeBits, Residence::device)};
-  memory_ = device.make(vk.vkAllocateMemory, vk.vkFreeMemory, memory, action);
+  memory_ = device.allocate(memory, action);
   device.check(vk.vkBindImageMemory(device.handle(), handle_, memory_.get(), 0), action);
 }
 

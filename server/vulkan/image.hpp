@@ -13,6 +13,8 @@ namespace kerncat::vulkan {
 
 [[nodiscard]] VkFormat vulkan_format(const TexelFormat& format);
 
+[[nodiscard]] inline bool has_blue_first(const TexelFormat& format) { return format.name.starts_with("bgra"); }
+
 /// The format through which kernels store to an image.
 [[nodiscard]] const TexelFormat& stored_format(const TexelFormat& format);
 
@@ -55,7 +57,7 @@ class Image {
   VkImageLayout first_layout_ = VK_IMAGE_LAYOUT_GENERAL;
   VkImageLayout final_layout_ = VK_IMAGE_LAYOUT_GENERAL;
   std::shared_ptr<const void> owner_;
-  Owned<VkDeviceMemory> memory_;
+  DeviceMemory memory_;
   Owned<VkImage> own_image_;
   VkImage handle_ = VK_NULL_HANDLE;
 

@@ -16,14 +16,12 @@ constexpr std::int64_t word_size = 4;
 
 std::shared_ptr<Buffer> part_of(std::shared_ptr<const Allocation> allocation, std::int64_t offset, std::int64_t size) {
   const VkDeviceAddress address = allocation->address() + static_cast<VkDeviceAddress>(offset);
-  if (address % least_alignment != 0) {
-    refuse("a buffer's device address must be a multiple of {}, got {:#x}: put the rest of the offset in the view",
-           least_alignment, address);
+  if ((address | allocation->address()) % least_alignment != 0) {
+    refuse("a buffer's offset and address must be multiples of {}, got {} and {:#x}: put the rest in the view",
+           least_alignment, offset, address);
   }
   return std::make_shared<Buffer>(std::move(allocation), address, size);
 }
-
-bool has_blue_first(const TexelFormat& format) { return format.name.starts_with("bgra"); }
 
 void swap_red_and_blue(Bytes& texels) {
   for (std::size_t i = 0; i < texels.size(); i += 4) std::swap(texels[i], texels[i + 2]);

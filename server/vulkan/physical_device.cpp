@@ -97,17 +97,23 @@ BindingLimits binding_limits_of(const VkPhysicalDeviceLimits& limits) {
           .max_image_layers = limits.maxImageArrayLayers};
 }
 
-void add_image_uses(const InstanceFunctions& vk, PhysicalDevice& device) {
+void add_image_uses(const InstanceFunctions& vk, PhysicalDevice& device, bool has_1_3) {
   constexpr VkFormatFeatureFlags copied = VK_FORMAT_FEATURE_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_TRANSFER_DST_BIT;
   constexpr std::array<VkFormatFeatureFlags, all_image_uses.size()> needs{
       VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT,
       VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT};
   for (const TexelFormat& format : texel_formats) {
-    VkFormatProperties properties{};
-    vk.vkGetPhysicalDeviceFormatProperties(device.handle, vulkan_format(format), &properties);
+    VkFormatProperties3 more{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+    VkFormatProperties2 properties{.sType = VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, .pNext = has_1_3 ? &more : nullptr};
+    vk.vkGetPhysicalDeviceFormatProperties2(device.handle, vulkan_format(format), &properties);
+    VkFormatFeatureFlags has = properties.formatProperties.optimalTilingFeatures;
+    // SPIR-V has no name for BGRA, and the feature to write without a format does not promise to cover it.
+    const bool writes_unnamed =
+        (more.optimalTilingFeatures & VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT) != 0;
+    if (has_1_3 && has_blue_first(format) && !writes_unnamed) has &= ~needs[0];
     for (const ImageUse use : all_image_uses) {
       const VkFormatFeatureFlags flags = copied | needs.at(static_cast<std::size_t>(use));
-      if ((properties.optimalTilingFeatures & flags) == flags) device.profile.features.insert(feature_for(use, format));
+      if ((has & flags) == flags) device.profile.features.insert(feature_for(use, format));
     }
   }
 }
@@ -215,6 +221,7 @@ struct Candidate {
     PhysicalDevice device{.handle = handle,
                           .profile = profile_of(properties, *present),
                           .features = present,
+                          .most_allocations = properties.core.limits.maxMemoryAllocationCount,
                           .timestamp_period = properties.core.limits.timestampPeriod};
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
     device.local_memory = local_memory_of(device.memory);
@@ -224,7 +231,7 @@ struct Candidate {
                           SizeLimit{device.local_memory, "memory heap"}},
                          {}, &SizeLimit::bytes);
     choose_queue_family(vk, device, family);
-    add_image_uses(vk, device);
+    add_image_uses(vk, device, version >= VK_API_VERSION_1_3);
     add_sharing(vk, device, properties);
     return device;
   }

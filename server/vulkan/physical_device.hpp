@@ -38,6 +38,7 @@ struct PhysicalDevice {
   VkPhysicalDeviceMemoryProperties memory{};
   std::uint64_t local_memory = 0;  ///< Bytes in the heap that device buffers come from.
   SizeLimit largest_buffer;
+  std::uint32_t most_allocations = 0;
   std::uint32_t queue_family = 0;
   std::uint32_t timestamp_bits = 0;  ///< 0 if the queue has no timestamps.
   double timestamp_period = 0;       ///< Nanoseconds.

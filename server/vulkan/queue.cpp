@@ -13,6 +13,46 @@ constexpr int full_batch = 256;
 /// A fast GPU takes longer over this many bytes than the host takes to submit them.
 constexpr std::int64_t heavy_traffic = std::int64_t{32} << 20;
 
+/// What a `VkSubmitInfo` points to. Null handles are left out.
+class Submission {
+ public:
+  Submission(VkCommandBuffer commands, Point wait, const std::array<Point, 2>& signals)
+      : commands_(commands), wait_(wait) {
+    points_.waitSemaphoreValueCount = wait.semaphore != VK_NULL_HANDLE ? 1 : 0;
+    for (const auto& [semaphore, value] : signals) {
+      if (semaphore == VK_NULL_HANDLE) continue;
+      semaphores_.at(points_.signalSemaphoreValueCount) = semaphore;
+      values_.at(points_.signalSemaphoreValueCount++) = value;
+    }
+  }
+  Submission(const Submission&) = delete;
+  Submission& operator=(const Submission&) = delete;
+  ~Submission() = default;
+
+  [[nodiscard]] VkSubmitInfo info() const {
+    return {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+            .pNext = &points_,
+            .waitSemaphoreCount = points_.waitSemaphoreValueCount,
+            .pWaitSemaphores = &wait_.semaphore,
+            .pWaitDstStageMask = &held_up,
+            .commandBufferCount = commands_ != VK_NULL_HANDLE ? 1U : 0U,
+            .pCommandBuffers = &commands_,
+            .signalSemaphoreCount = points_.signalSemaphoreValueCount,
+            .pSignalSemaphores = semaphores_.data()};
+  }
+
+ private:
+  static constexpr VkPipelineStageFlags held_up = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+
+  VkCommandBuffer commands_;
+  Point wait_;
+  std::array<VkSemaphore, 2> semaphores_{};
+  std::array<std::uint64_t, 2> values_{};
+  VkTimelineSemaphoreSubmitInfo points_{.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                        .pWaitSemaphoreValues = &wait_.value,
+                                        .pSignalSemaphoreValues = values_.data()};
+};
+
 }  // namespace
 
 Queue::Queue(const Device& device) : device_(&device), ring_(new Ring{Timeline(device, false)}), recorder_(device) {
@@ -32,21 +72,22 @@ Queue::Queue(const Device& device) : device_(&device), ring_(new Ring{Timeline(d
 
 // A batch that is still open is dropped, since nothing is left that could wait for its results.
 Queue::~Queue() {
-  const auto idle = [&] { return device_->with_queue(device_->vk().vkQueueWaitIdle); };
-  if (device_->wait_limit()) {
-    try {
-      ring_->finished.wait(submitted_);
-    } catch (const Error& error) {
-      // The work may yet run, so all that it uses is left in place, the device included.
-      if (error.code() == ErrorCode::timeout) {
-        static_cast<void>(ring_.release());
-        return;
-      }
-    }
+  // Work that may yet run keeps all that it uses, the device included.
+  if (!settles()) static_cast<void>(ring_.release());
+}
+
+bool Queue::settles() noexcept {
+  try {
+    if (device_->wait_limit()) ring_->finished.wait(submitted_);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::timeout) return false;
   }
-  const VkResult result = idle();
-  if (result != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST && idle() != VK_SUCCESS)
-    static_cast<void>(ring_.release());
+  // Only the driver's own word that the device is lost ends its work. It may also be out of memory for a moment.
+  const auto is_idle = [&] {
+    const VkResult result = device_->with_queue(device_->vk().vkQueueWaitIdle);
+    return result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST;
+  };
+  return is_idle() || is_idle();  // NOLINT(misc-redundant-expression)
 }
 
 Ticket Queue::flush() {
@@ -93,7 +134,7 @@ std::shared_ptr<Timeline> Queue::progress() {
   if (ring_->progress) return ring_->progress;
   open();  // So that it catches up with the batches so far.
   auto progress = std::make_shared<Timeline>(*device_, device_->physical().sharing.has_semaphore_files);
-  progress->promise(~Ticket{0});  // Nobody else may signal it.
+  progress->promise(Timeline::highest_value);  // Nobody else may signal it.
   ring_->progress = progress;
   submit();
   return progress;
@@ -137,30 +178,18 @@ void Queue::submit() {
     // Work that callers were told is queued is gone, so no later result could be trusted.
     device_->check(VK_ERROR_DEVICE_LOST, "record commands");
   }
-  std::array<VkSemaphore, 3> semaphores{};
-  std::array<std::uint64_t, 3> values{};
-  std::uint32_t count = 0;
+
+  // Signals of one submission are unordered. A ticket frees the other semaphores, so it then follows in a second.
+  const Point done{ring_->finished.handle(), ticket};
   const Point progress{ring_->progress ? ring_->progress->handle() : VK_NULL_HANDLE, ticket};
-  for (const Point& point : {signal, progress, Point{ring_->finished.handle(), ticket}}) {
-    semaphores[count] = point.semaphore;
-    values[count] = point.value;
-    if (point.semaphore != VK_NULL_HANDLE) ++count;
-  }
-  const std::uint32_t waits = wait.semaphore != VK_NULL_HANDLE ? 1 : 0;
-  const VkPipelineStageFlags held_up = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
-  const VkTimelineSemaphoreSubmitInfo points{
-      VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO, nullptr, waits, &wait.value, count, values.data()};
-  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                          .pNext = &points,
-                          .waitSemaphoreCount = waits,
-                          .pWaitSemaphores = &wait.semaphore,
-                          .pWaitDstStageMask = &held_up,
-                          .commandBufferCount = 1,
-                          .pCommandBuffers = &commands,
-                          .signalSemaphoreCount = count,
-                          .pSignalSemaphores = semaphores.data()};
-  device_->check(device_->with_queue([&](VkQueue queue) { return vk.vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE); }),
-                 "submit work");
+  const bool signals_others = signal.semaphore != VK_NULL_HANDLE || progress.semaphore != VK_NULL_HANDLE;
+  const Submission work(commands, wait, signals_others ? std::array{signal, progress} : std::array{done, Point{}});
+  const Submission after(VK_NULL_HANDLE, {}, {done});
+  const std::array infos{work.info(), after.info()};
+  const auto hand_over = [&](VkQueue queue) {
+    return vk.vkQueueSubmit(queue, signals_others ? 2 : 1, infos.data(), VK_NULL_HANDLE);
+  };
+  device_->check(device_->with_queue(hand_over), "submit work");
   submitted_ = ticket;
   state_ = State::empty;
 }

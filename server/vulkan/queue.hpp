@@ -13,6 +13,12 @@ namespace kerncat::vulkan {
 /// The number of a batch of commands, from 1. Batches finish in order, and ticket 0 is always finished.
 using Ticket = std::uint64_t;
 
+/// A value of a timeline semaphore, or nothing.
+struct Point {
+  VkSemaphore semaphore = VK_NULL_HANDLE;
+  std::uint64_t value = 0;
+};
+
 /// The device's queue, fed in batches from a ring of command buffers. Safe from many threads.
 ///
 /// Submitting costs the host many times what recording does. So a batch goes at once if the device is idle, and
@@ -55,11 +61,6 @@ class Queue {
  private:
   static constexpr Ticket ring_size = 16;
 
-  struct Point {
-    VkSemaphore semaphore = VK_NULL_HANDLE;
-    std::uint64_t value = 0;
-  };
-
   struct Batch {
     VkCommandBuffer commands = VK_NULL_HANDLE;
     Resources resources;
@@ -77,6 +78,7 @@ class Queue {
   /// Of the batch after the last one submitted. It stays `ended` when submitting fails, to be tried again.
   enum class State : std::uint8_t { empty, recording, ended };
 
+  [[nodiscard]] bool settles() noexcept;
   Ticket open();
   void end_job();
   [[nodiscard]] bool worth_submitting();

@@ -87,7 +87,7 @@ bool Recorder::end_job() {
   if (std::exchange(loans_.writes_for_host, false)) memory_barrier(device_writes, host_reads);
   for (VkBufferMemoryBarrier release : loans_.shared_buffers) {
     std::swap(release.srcQueueFamilyIndex, release.dstQueueFamilyIndex);
-    buffer_barrier(device_writes, {VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0}, release);
+    buffer_barrier(device_writes, {VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0}, release);
   }
   loans_.shared_buffers.clear();
   loans_.shared_addresses.clear();

@@ -36,6 +36,7 @@ void check_has_files(const Device& device) {
 }
 
 void check_rises(std::uint64_t value, std::uint64_t from) {
+  if (value > Timeline::highest_value) refuse("a semaphore at {} would mean that the device is lost", value);
   if (value <= from) refuse("a semaphore must rise, but it is or will be at {}, and the signal is {}", from, value);
 }
 
@@ -78,8 +79,7 @@ int Timeline::export_fd() const {
 std::uint64_t Timeline::value() const {
   std::uint64_t value = 0;
   const VkResult result = device_->vk().vkGetSemaphoreCounterValue(device_->handle(), handle_, &value);
-  // The highest count is how some drivers release the waiters of a device that they have reset.
-  device_->check(value == ~std::uint64_t{0} ? VK_ERROR_DEVICE_LOST : result, waiting);
+  device_->check(value > highest_value ? VK_ERROR_DEVICE_LOST : result, waiting);
   return value;
 }
 

@@ -11,6 +11,9 @@ namespace kerncat::vulkan {
 /// A timeline semaphore. Safe from many threads.
 class Timeline {
  public:
+  /// The one above it is how some drivers release the waiters of a device that they have reset.
+  static constexpr std::uint64_t highest_value = ~std::uint64_t{0} - 1;
+
   /// A new one, at 0.
   Timeline(const Device& device, bool is_exportable);
   Timeline(const Device& device, const VulkanSemaphore& borrowed);

@@ -22,6 +22,11 @@ kerncat_configure(kerncat_test_host)
 kerncat_add_suite(embedding SOURCES embedding_test.cpp sharing_test.cpp LINK kerncat_test_host)
 kerncat_validate(SYNCHRONIZATION TESTS embedding)
 
+kerncat_add_suite(faults SOURCES ledger.cpp faults_test.cpp soak_test.cpp LINK kerncat_test_host PARTS soak)
+kerncat_validate(TESTS faults)
+
+kerncat_add_suite(threads SOURCES threads_test.cpp LINK kerncat_test_host)
+
 # Runs one skipped test case with these environment variables.
 function(kerncat_add_loader_test case)
   add_test(NAME launcher-${case} COMMAND test-launcher --no-skip --test-case=${case})

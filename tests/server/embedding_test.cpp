@@ -137,7 +137,7 @@ TEST_CASE_FIXTURE(Guest, "a buffer that kernels could not use safely is refused"
     return server.wrap_buffer({.buffer = whole.buffer, .usage = usage, .offset = offset, .size = size});
   };
   check_refusal("multiple of 4, since kernels read whole words; got 23", [&] { (void)part(0, 23); });
-  check_refusal("address must be a multiple of 16", [&] { (void)part(4, 24); });
+  check_refusal("address must be multiples of 16, got 4", [&] { (void)part(4, 24); });
   check_refusal("leave the buffer to wrap", [&] { (void)part(16, 1 << 20); });
   check_refusal("leave the buffer to wrap", [&] { (void)part(-16, 24); });
   check_refusal("SHADER_DEVICE_ADDRESS", [&] { (void)part(0, 24, vulkan::copy_usage); });

@@ -30,14 +30,10 @@ Host::Host(Wants wants, const void* chain, const VkPhysicalDeviceFeatures* core)
   require(instance.vk().vkCreateDevice(physical.handle, &info_, nullptr, &device.device));
   vk = vulkan::load_functions(instance.vk().vkGetDeviceProcAddr, device.device);
   vk.vkGetDeviceQueue(device.device, device.queue_family, 0, &device.queue);
-  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
-                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, device.queue_family};
-  require(vk.vkCreateCommandPool(device.device, &pool, nullptr, &pool_));
 }
 
 Host::~Host() {
   vk.vkQueueWaitIdle(device.queue);
-  vk.vkDestroyCommandPool(device.device, pool_, nullptr);
   for (const auto& cleanup : cleanups_ | std::views::reverse) cleanup();
   vk.vkDestroyDevice(device.device, nullptr);
 }
@@ -111,23 +107,40 @@ VkSemaphore Host::make_semaphore() {
   return semaphore;
 }
 
-void Host::submit(const std::function<void(VkCommandBuffer)>& record) {
-  const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_,
+VkCommandBuffer Host::make_commands() {
+  const VkCommandPoolCreateInfo info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
+                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, device.queue_family};
+  VkCommandPool pool = VK_NULL_HANDLE;
+  require(vk.vkCreateCommandPool(device.device, &info, nullptr, &pool));
+  cleanups_.emplace_back([=, this] { vk.vkDestroyCommandPool(device.device, pool, nullptr); });
+  const VkCommandBufferAllocateInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,
                                         VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-  if (in_flight_ == commands_.size())
-    require(vk.vkAllocateCommandBuffers(device.device, &one, &commands_.emplace_back()));
-  VkCommandBuffer commands = commands_[in_flight_++];
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  require(vk.vkAllocateCommandBuffers(device.device, &one, &commands));
+  return commands;
+}
+
+void Host::record(VkCommandBuffer commands, const std::function<void(VkCommandBuffer)>& write) const {
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   require(vk.vkBeginCommandBuffer(commands, &begin));
-  record(commands);
+  write(commands);
   const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
                                 VK_ACCESS_HOST_READ_BIT};
   vk.vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
                           nullptr, 0, nullptr);
   require(vk.vkEndCommandBuffer(commands));
+}
+
+void Host::submit(VkCommandBuffer commands) const {
   const VkSubmitInfo info{
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
   require(vk.vkQueueSubmit(device.queue, 1, &info, VK_NULL_HANDLE));
+}
+
+void Host::submit(const std::function<void(VkCommandBuffer)>& write) {
+  if (in_flight_ == commands_.size()) commands_.push_back(make_commands());
+  record(commands_[in_flight_], write);
+  submit(commands_[in_flight_++]);
 }
 
 void Host::wait() {

@@ -32,10 +32,17 @@ class Host {
   [[nodiscard]] VulkanImage make_image(VulkanImage description);
   [[nodiscard]] VkSemaphore make_semaphore();
 
-  /// Records a new command buffer, whose writes the host will see, and submits it.
-  void submit(const std::function<void(VkCommandBuffer)>& record);
+  /// A command buffer with a pool of its own, so that any thread may record it.
+  [[nodiscard]] VkCommandBuffer make_commands();
 
-  /// Their command buffers are used again after this.
+  /// The host will see what the commands write.
+  void record(VkCommandBuffer commands, const std::function<void(VkCommandBuffer)>& write) const;
+  void submit(VkCommandBuffer commands) const;
+
+  /// Both, with a command buffer of the host's.
+  void submit(const std::function<void(VkCommandBuffer)>& write);
+
+  /// The host's command buffers are used again after this.
   void wait();
 
   vulkan::Instance instance;
@@ -48,7 +55,6 @@ class Host {
 
   VulkanWishes wishes_;
   VkDeviceCreateInfo info_{};
-  VkCommandPool pool_ = VK_NULL_HANDLE;
   std::vector<VkCommandBuffer> commands_;
   std::size_t in_flight_ = 0;
   std::vector<std::function<void()>> cleanups_;

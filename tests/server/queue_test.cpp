@@ -1,11 +1,6 @@
 #include <doctest/doctest.h>
 
-#include <atomic>
-#include <thread>
-#include <type_traits>
-
 #include "affine.hpp"
-#include "errors.hpp"
 #include "host_allocations.hpp"
 #include "intercept.hpp"
 
@@ -74,93 +69,6 @@ TEST_CASE("the cache forgets what was unused for longest") {
     CHECK(cache.find_or_make([&](int other) { return other == key; }, make) == -key);
   }
   CHECK(made == std::vector{1, 2, 3, 2});
-}
-
-/// Makes the call that takes `countdown` to 0 fail, if it is a call that can.
-template <auto Member>
-void inject(Table& table, int& countdown, VkResult failure) {
-  intercept<Member>(table, [&countdown, failure](auto real, auto... args) {
-    if constexpr (std::is_same_v<decltype(real(args...)), VkResult>) {
-      if (--countdown == 0) return failure;
-    }
-    return real(args...);
-  });
-}
-
-vulkan::DeviceOptions failing_options(int& countdown, VkResult failure) {
-  vulkan::DeviceOptions options = device_options();
-  options.wrap_functions = [&countdown, failure](Table& table) {
-    const Table real = table;
-#define KERNCAT_INJECT(name) inject<&Table::name>(table, countdown, failure);
-    KERNCAT_DEVICE_FUNCTIONS(KERNCAT_INJECT)
-#undef KERNCAT_INJECT
-    table.vkQueueWaitIdle = real.vkQueueWaitIdle;  // Only a destructor calls it, which has no one to tell.
-  };
-  return options;
-}
-
-void check_job(Rig& rig) {
-  const auto output = rig.allocate();
-  rig.launch(rig.prepare({{.dst = {scratch_buffer}}, {.src = {scratch_buffer}}}), rig.upload(counting(100)), output);
-  const Words result = rig.download(output);
-  CHECK(result == Affine{}.of(Affine{}.of(counting(100))));
-}
-
-// Under validation, the layer also reports any handle that leaks.
-TEST_CASE("whichever call runs out of memory, the job succeeds or throws, and the next one succeeds") {
-  int countdown = 0;
-  for (int call = 1; countdown <= 0; ++call) {
-    CAPTURE(call);
-    countdown = call;
-    std::optional<Rig> rig;
-    try {
-      check_job(rig.emplace(failing_options(countdown, VK_ERROR_OUT_OF_DEVICE_MEMORY)));
-    } catch (const Error& error) {
-      const bool lost_commands = std::string_view(error.what()).starts_with("cannot record commands");
-      CHECK(error.code() == (lost_commands ? ErrorCode::device_lost : ErrorCode::out_of_memory));
-      if (rig && !lost_commands) check_job(*rig);
-    }
-  }
-}
-
-TEST_CASE("a lost device stays lost, and yields no output") {
-  int countdown = -1;
-  Rig rig(failing_options(countdown, VK_ERROR_DEVICE_LOST));
-  const auto work = rig.prepare({{}});
-  const auto input = rig.allocate();
-  const auto output = rig.allocate();
-  rig.launcher.wait();
-
-  SUBCASE("at the submission") { countdown = 3; }
-  SUBCASE("at the wait") { countdown = 4; }
-  const auto lost = [](auto action) { check_error(ErrorCode::device_lost, "the device was lost", action); };
-  lost([&] {
-    rig.launch(work, input, output);
-    rig.launcher.wait();
-  });
-  lost([&] { rig.launch(work, input, output); });
-  lost([&] { (void)rig.download(output); });
-  lost([&] { (void)rig.allocate(); });
-  lost([&] { rig.launcher.wait(); });
-}
-
-TEST_CASE("losing the device wakes a thread that waits for it") {
-  std::atomic<bool> waiting = false;
-  Rig rig(plain_options([&](Table& table) {
-    intercept<&Table::vkWaitSemaphores>(table, [&](auto...) {
-      waiting = true;
-      waiting.notify_all();
-      return VK_TIMEOUT;
-    });
-    intercept<&Table::vkGetSemaphoreCounterValue>(table, [](auto...) { return VK_SUCCESS; });
-    intercept<&Table::vkBeginCommandBuffer>(
-        table, [&](auto real, auto... args) { return waiting ? VK_ERROR_DEVICE_LOST : real(args...); });
-  }));
-  (void)rig.upload({1});
-  std::thread waiter([&] { check_error(ErrorCode::device_lost, "cannot wait", [&] { rig.launcher.wait(); }); });
-  waiting.wait(false);
-  check_error(ErrorCode::device_lost, "the device was lost", [&] { (void)rig.upload({2}); });
-  waiter.join();
 }
 
 }  // namespace

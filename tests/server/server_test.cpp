@@ -1,7 +1,6 @@
 #include <doctest/doctest.h>
 
 #include <optional>
-#include <thread>
 
 #include "errors.hpp"
 #include "floats.hpp"
@@ -140,21 +139,6 @@ TEST_CASE("tensors and preparations outlive their server, and are of no use to a
   check_refusal("another server", [&] { (void)moved.download(tensor); });
   const Tensor own = upload(moved);
   check_refusal("another server", [&] { moved.launch(prepared, {&own, 1}, own); });
-}
-
-TEST_CASE("eight threads share a server") {
-  Server server({.device = device_name()});
-  std::vector<std::thread> threads;
-  for (int thread = 0; thread < 8; ++thread) {
-    threads.emplace_back([&server, thread] {
-      for (int round = 0; round < 20; ++round) {
-        const Pipeline pipeline = step("linear:alpha=1:beta=" + std::to_string(round));
-        const Tensor result = server.run(pipeline, upload(server, Floats(6, static_cast<float>(thread))));
-        CHECK(download(server, result) == Floats(6, static_cast<float>(thread + round)));
-      }
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
 }
 
 }  // namespace

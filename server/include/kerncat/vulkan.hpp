@@ -79,7 +79,7 @@ struct VulkanBuffer {
   /// As it was created. Kernels need `SHADER_DEVICE_ADDRESS`. Copies, and packs that bind it, need their own bits too.
   VkBufferUsageFlags usage = 0;
 
-  std::int64_t offset = 0;  ///< The part's device address must be a multiple of 16. Put any other offset in the view.
+  std::int64_t offset = 0;  ///< A multiple of 16, as the buffer's address must be. Put any other offset in the view.
   std::int64_t size = 0;    ///< A multiple of 4, since a kernel reads the whole word that holds a byte.
 
   /// Held for as long as the wrapped buffer, or work that the server has queued on it, exists.

@@ -34,6 +34,22 @@ add_test(NAME example-query-links-no-vulkan
 
 add_subdirectory(engine)
 
+# The blocks of this page need a Vulkan program around them, so they are only compiled.
+kerncat_extract_example(embedding docs/embedding.md [[
+#include <kerncat/kerncat.hpp>
+#include <kerncat/vulkan.hpp>
+#include <mutex>
+using namespace kerncat;
+void page(VkInstance instance, VkPhysicalDevice physical_device, VkDeviceCreateInfo your_device_info, VkDevice device,
+          std::uint32_t queue_family, VkQueue queue, std::mutex& queue_mutex, VkImage scene_image, VkImage blurred_image,
+          VkBuffer frame_buffer, VkFlags frame_usage, VkCommandBuffer commands, VkSemaphore decoder_semaphore,
+          VkSemaphore display_semaphore, std::uint64_t frame_number) {
+]] "}\n")
+add_library(example-embedding OBJECT ${CMAKE_CURRENT_BINARY_DIR}/embedding.cpp)
+target_link_libraries(example-embedding PRIVATE kerncat::kerncat)
+target_include_directories(example-embedding SYSTEM PRIVATE ${KERNCAT_VULKAN_INCLUDE_DIR})
+kerncat_configure(example-embedding)
+
 option(KERNCAT_CUDA_EXAMPLE "Build the example that shares results with CUDA, which needs its toolkit and a GPU" OFF)
 if(KERNCAT_CUDA_EXAMPLE)
   enable_language(CUDA)

@@ -2,6 +2,7 @@
 
 // The keys of the built-in steps, as C++ types. An option that is not set is left out of the step, so it takes the
 // operation's default. docs/operations/ says what each means.
+// Any number of threads may read these types together, or one may change them.
 
 #include <cstdint>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Any number of threads may read these types together, or one may change them.
+
 #include <cstdint>
 #include <memory>
 #include <optional>

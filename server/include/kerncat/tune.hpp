@@ -1,5 +1,7 @@
 #pragma once
 
+// Any number of threads may read these types together, or one may change them.
+
 #include <filesystem>
 #include <functional>
 #include <optional>

@@ -27,6 +27,11 @@ layout(constant_id = 21) const uint CODES_5 = 0;
 layout(constant_id = 22) const uint CODES_6 = 0;
 layout(constant_id = 23) const uint CODES_7 = 0;
 
+// Mesa unrolls no loop that holds one of unknown length, as loading a tensor does until the chain is unrolled. It then
+// runs every case of `apply` for every element. This takes the inner loop away where there is no tensor.
+const bool HAS_TENSORS =
+    ((CODES_0 | CODES_1 | CODES_2 | CODES_3 | CODES_4 | CODES_5 | CODES_6 | CODES_7) & 0x80808080u) != 0u;
+
 // A byte each, from the low one up: dtype, channel block, alignment, and whether its rows are laid out as the output's.
 layout(constant_id = 24) const uint TENSOR_0 = 0x10106;
 layout(constant_id = 25) const uint TENSOR_1 = 0x10106;
@@ -151,7 +156,7 @@ uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) 
 
     float second[RUN];
     [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
-    if (source == TENSOR) load_post_operand(slot++, row, start, left, second);
+    if (HAS_TENSORS && source == TENSOR) load_post_operand(slot++, row, start, left, second);
     if (source == PER_CHANNEL) {
       [[unroll]] for (int e = 0; e < RUN; ++e) {
         int channel = clamped_position(row, start, RUN, e).c;

@@ -29,7 +29,7 @@ def pixels_of(path: Path) -> np.ndarray:
     if colour_type == 0 and key is not None and bits > 1:
         # OpenCV ignores a transparent grey, and Pillow does not scale it as it does the pixels.
         grey, white = pixels[..., 0], np.iinfo(pixels.dtype).max
-        return np.dstack([grey, (grey != key * white // (2**bits - 1)) * grey.dtype.type(white)])
+        pixels = np.dstack([grey, (grey != key * white // (2**bits - 1)) * grey.dtype.type(white)])
     return pixels
 
 

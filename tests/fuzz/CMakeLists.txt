@@ -1,7 +1,8 @@
 # Two sources are compiled again, so that the fuzzer needs neither the launcher nor the programs.
 add_library(kerncat_fuzz_targets STATIC
   cache_target.cpp expression_target.cpp manifest_target.cpp mutation.cpp npy_target.cpp planning.cpp query_targets.cpp
-  target.cpp ${kerncat_SOURCE_DIR}/server/cli/query_file.cpp ${kerncat_SOURCE_DIR}/server/vulkan/cache_files.cpp)
+  record_target.cpp target.cpp
+  ${kerncat_SOURCE_DIR}/server/cli/query_file.cpp ${kerncat_SOURCE_DIR}/server/vulkan/cache_files.cpp)
 target_include_directories(kerncat_fuzz_targets PRIVATE ${kerncat_SOURCE_DIR}/server)
 target_link_libraries(kerncat_fuzz_targets PUBLIC kerncat_kernels PRIVATE kerncat_files nlohmann_json::nlohmann_json)
 target_compile_definitions(kerncat_fuzz_targets PRIVATE KERNCAT_INTERFACES_PACK="${PROJECT_BINARY_DIR}/packs/interfaces")

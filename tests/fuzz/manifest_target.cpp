@@ -71,13 +71,12 @@ void check_manifest(std::string_view input) {
   }
 
   const Catalog catalog = builtin_catalog().with(pack);
-  static const DeviceProfile profile = DeviceProfile::typical();
   for (const TestVector& test : pack.tests()) {
     Pipeline pipeline;
     for (const std::string& step : test.steps) pipeline.then(step);
     Signature signature{.demands = {.descriptor = test.descriptor}};
     for (const TestVector::Array& array : test.inputs) signature.inputs.push_back(array.view);
-    checked_plan(catalog, pipeline, signature, profile);
+    checked_plan(catalog, pipeline, signature, typical_profile());
   }
 }
 

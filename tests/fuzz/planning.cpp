@@ -37,6 +37,11 @@ void check_operands(const Plan& plan, const Program& program) {
 
 }  // namespace
 
+const DeviceProfile& typical_profile() {
+  static const DeviceProfile profile = DeviceProfile::typical();
+  return profile;
+}
+
 Texts command_lines() {
   return {
       "u8:hwc:40x64x3 -- resize:size=21x13:filter=lanczos:like=pillow blur:sigma=1.5:border=wrap",

@@ -7,6 +7,9 @@
 
 namespace kerncat::fuzz {
 
+/// Made once, since that takes longer than most plans.
+[[nodiscard]] const DeviceProfile& typical_profile();
+
 /// Lines of words, in which the views of the inputs are followed by "--" and then the steps.
 [[nodiscard]] Texts command_lines();
 

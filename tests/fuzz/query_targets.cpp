@@ -10,18 +10,13 @@
 namespace kerncat::fuzz {
 namespace {
 
-const DeviceProfile& typical() {
-  static const DeviceProfile profile = DeviceProfile::typical();
-  return profile;
-}
-
 bool is_small(const Stage& stage) {
   const auto small = [](const Operand& operand) { return operand.view.element_count() <= 1 << 16; };
   return std::ranges::all_of(stage.query.inputs, small) && std::ranges::all_of(stage.query.outputs, small);
 }
 
 void check_steps(std::string_view input) {
-  const Program program = checked_plan(builtin_catalog(), input, typical());
+  const Program program = checked_plan(builtin_catalog(), input, typical_profile());
   if (program || !std::ranges::all_of(program.stages, is_small)) return;
   const std::string why = program.explanation();
   require(why.find("must fit f32") != std::string::npos, "valid steps on small arrays always match: " + why);
@@ -29,7 +24,7 @@ void check_steps(std::string_view input) {
 
 void check_query(std::string_view input) {
   const auto [pipeline, signature] = cli::parse_query(input, "query.json");
-  const Program program = checked_plan(builtin_catalog(), pipeline, signature, typical());
+  const Program program = checked_plan(builtin_catalog(), pipeline, signature, typical_profile());
   require(program.output == signature.output.value_or(program.output), "the output is the one that was asked for");
 }
 
@@ -59,7 +54,7 @@ void check_profile(std::string_view input) {
 }
 
 Texts profile_seeds() {
-  DeviceProfile plain = typical();
+  DeviceProfile plain = typical_profile();
   std::erase_if(plain.features, [](const std::string& name) { return !name.starts_with("s"); });
   plain.features.merge(DeviceProfile().features);
   return {DeviceProfile().json(), plain.json(), R"({"format":1,"max_grid":[9,9,9],"subgroup_size":64})"};

@@ -23,7 +23,7 @@ bool Target::accepts(std::string_view input) const {
 
 std::span<const Target* const> targets() {
   static constexpr std::array all{&cache_target,   &expression_target, &manifest_target, &npy_target,
-                                  &profile_target, &query_target,      &steps_target};
+                                  &profile_target, &query_target,      &record_target,   &steps_target};
   return all;
 }
 

@@ -24,7 +24,7 @@ struct Target {
 };
 
 extern const Target cache_target, expression_target, manifest_target, npy_target, profile_target, query_target,
-    steps_target;
+    record_target, steps_target;
 
 [[nodiscard]] std::span<const Target* const> targets();
 

@@ -102,6 +102,8 @@ void Queue::wait(Ticket ticket) {
   device_->check_alive("wait for the device");
   if (ticket <= retired_) return;
   if (ticket > submitted_) submit();
+  // The time that the device takes is free, and resetting a command buffer would otherwise delay the next launch.
+  if (state_ == State::empty && submitted_ < retired_ + ring_size) begin(batch(submitted_ + 1));
   lock.unlock();
   const Ticket finished = ring_->finished.wait(ticket);
   lock.lock();
@@ -148,13 +150,20 @@ Ticket Queue::open() {
 
   if (ticket > retired_ + ring_size) retire(ring_->finished.wait(ticket - ring_size));
   Batch& next = batch(ticket);
-  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  device_->check(device_->vk().vkBeginCommandBuffer(next.commands, &info), "start a command buffer");
+  begin(next);
+  next.is_begun = false;
   next.wait = next.signal = {};
   recorder_.start(next.commands, next.resources, retired_ == submitted_);
   state_ = State::recording;
   return ticket;
+}
+
+void Queue::begin(Batch& batch) {
+  if (batch.is_begun) return;
+  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                      .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+  device_->check(device_->vk().vkBeginCommandBuffer(batch.commands, &info), "start a command buffer");
+  batch.is_begun = true;
 }
 
 /// Work on the caller's memory goes at once, so that it keeps its place among the caller's own submissions.
@@ -173,7 +182,7 @@ bool Queue::worth_submitting() {
 void Queue::submit() {
   const DeviceFunctions& vk = device_->vk();
   const Ticket ticket = submitted_ + 1;
-  const auto& [commands, resources, wait, signal] = batch(ticket);
+  const auto& [commands, is_begun, resources, wait, signal] = batch(ticket);
   if (std::exchange(state_, State::ended) == State::recording && vk.vkEndCommandBuffer(commands) != VK_SUCCESS) {
     // Work that callers were told is queued is gone, so no later result could be trusted.
     device_->check(VK_ERROR_DEVICE_LOST, "record commands");

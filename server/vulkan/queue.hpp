@@ -63,6 +63,7 @@ class Queue {
 
   struct Batch {
     VkCommandBuffer commands = VK_NULL_HANDLE;
+    bool is_begun = false;  ///< Ahead of its turn.
     Resources resources;
     Point wait, signal;
   };
@@ -80,6 +81,7 @@ class Queue {
 
   [[nodiscard]] bool settles() noexcept;
   Ticket open();
+  void begin(Batch& batch);
   void end_job();
   [[nodiscard]] bool worth_submitting();
   void submit();

@@ -193,6 +193,44 @@ TEST_CASE_FIXTURE(Guest, "a wrapped level and layer is found in one layout and l
   CHECK(server.download(server.wrap_image(image)).bytes == rgba);
 }
 
+TEST_CASE("a texture stays ready for sampling while it is read, and is again after it is written in place") {
+  Host host;
+  int transitions = 0;
+  Server server = Server::adopt(host.device, {.wrap_functions = [&](Table& table) {
+                                  observe<&Table::vkCmdPipelineBarrier>(
+                                      table, [&](auto, auto, auto, auto, auto, auto, auto, auto, auto count, auto) {
+                                        transitions += static_cast<int>(count);
+                                      });
+                                }});
+  VulkanImage texture =
+      host.make_image({.format = VK_FORMAT_R8G8B8A8_SRGB,
+                       .extent = {2, 1},
+                       .usage = copied | VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT,
+                       .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT,
+                       .layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL});
+  const Tensor image = server.wrap_image(texture);
+  Bytes black_and_white(8);
+  std::fill_n(black_and_white.begin() + 4, 4, std::byte{255});
+  server.write_texels(image, black_and_white);
+
+  const Prepared read = server.prepare(Pipeline(), {.inputs = {image.view}});
+  const Tensor linear = server.allocate(read.program().output);
+  transitions = 0;
+  server.launch(read, {&image, 1}, linear);
+  CHECK(transitions == 0);
+  CHECK(download(server, linear) == Floats{0, 0, 0, 0, 255, 255, 255, 255});
+
+  // A quarter of white is the code 137, and alpha is not encoded.
+  const Pipeline quarter = step("linear:alpha=0.25:beta=0");
+  server.run(quarter, {&image, 1}, image);
+  CHECK(transitions == 2);
+  CHECK(std::ranges::equal(server.download(image).bytes, std::array{0, 0, 0, 0, 137, 137, 137, 64}, {},
+                           std::to_integer<int>));
+  texture.flags = 0;
+  check_refusal("MUTABLE_FORMAT and EXTENDED_USAGE",
+                [&] { server.run(quarter, {&image, 1}, server.wrap_image(texture)); });
+}
+
 TEST_CASE_FIXTURE(Guest, "an image that does not suit its use is refused") {
   const VulkanImage good = host.make_image({.format = VK_FORMAT_R32_SFLOAT, .extent = {3, 2}, .usage = copied});
   const auto refused = [&](const std::string& words, auto spoil) {

@@ -57,6 +57,10 @@ TEST_SUITE("soak") {
   TEST_CASE_FIXTURE(Soak, "memory is flat over many launches, and each takes effect") {
     const Pipeline count = step("linear:alpha=1:beta=1");
     Tensor tensor = upload(server, Floats(6));
+    // Each command buffer's list of resources grows to suit the fullest batch, which is shorter than this one.
+    const Tensor spare = server.allocate(grid);
+    const Prepared prepared = server.prepare(count, {.inputs = {grid}});
+    for (int i = 0; i < 16; ++i) (void)server.time(prepared, {&tensor, 1}, spare, 260);
     const int launches = length(1'000'000);
     check_flat(launches, [&](int) { tensor = server.run(count, tensor); });
     CHECK(download(server, tensor) == Floats(6, static_cast<float>(launches)));

@@ -90,6 +90,22 @@ struct Ranking {
 }  // namespace
 
 struct Catalog::Index {
+  /// Returns whether its id was free.
+  bool add(const std::shared_ptr<const Operation>& operation) {
+    if (!by_name.emplace(operation->id(), operation.get()).second) return false;
+    const Operation*& newest = by_name[operation->name];
+    if (newest == nullptr || newest->version < operation->version) newest = operation.get();
+    operations.push_back(operation);
+    return true;
+  }
+
+  void add(const std::shared_ptr<const Descriptor>& descriptor) {
+    descriptors.push_back(descriptor);
+    Ranking& ranking = ranked[descriptor->operation];
+    ranking.descriptors.push_back(descriptor);
+    ranking.version += hash_of(*descriptor);
+  }
+
   std::vector<std::shared_ptr<const Operation>> operations;
   Descriptors descriptors;
   std::map<std::string, const Operation*, std::less<>> by_name;  ///< Both "blur" and "blur@1".
@@ -99,9 +115,11 @@ struct Catalog::Index {
 Catalog::Catalog()
     : index_(std::make_shared<const Index>()), records_(std::make_shared<const std::vector<TuningRecord>>()) {}
 
-Catalog Catalog::with(const Pack& pack) const {
+Catalog Catalog::with(const Pack& pack) const { return with({&pack, 1}); }
+
+Catalog Catalog::with(std::span<const Pack> packs) const {
   Problems problems;
-  Catalog result = joined(*pack.contents_, problems);
+  Catalog result = joined(packs, problems);
   problems.throw_if_any();
   return result;
 }
@@ -109,38 +127,37 @@ Catalog Catalog::with(const Pack& pack) const {
 std::vector<Problem> Catalog::problems_with(const std::filesystem::path& folder) const {
   PackFiles files(folder);
   Problems problems;
-  std::ignore = joined(read_pack(files, problems), problems);
+  const Pack pack(std::make_shared<const PackContents>(read_pack(files, problems)));
+  std::ignore = joined({&pack, 1}, problems);
   return problems.list();
 }
 
-Catalog Catalog::joined(const PackContents& contents, Problems& problems) const {
+Catalog Catalog::joined(std::span<const Pack> packs, Problems& problems) const {
   const auto index = std::make_shared<Index>(*index_);
   Catalog result = *this;
   result.index_ = index;
 
-  for (const auto& [operation, place] : contents.operations) {
-    if (!index->by_name.emplace(operation->id(), operation.get()).second) {
-      problems.add(place, "the catalog already has an operation " + operation->id());
-      continue;
+  std::map<std::string_view, const Pack*> sources;
+  for (const Pack& pack : packs) {
+    for (const auto& [operation, place] : pack.contents_->operations) {
+      if (!index->add(operation)) problems.add(place, "the catalog already has an operation " + operation->id());
     }
-    const Operation*& newest = index->by_name[operation->name];
-    if (newest == nullptr || newest->version < operation->version) newest = operation.get();
-    index->operations.push_back(operation);
-  }
-  for (const auto& [descriptor, place] : contents.descriptors) {
-    try {
-      if (find_descriptor(descriptor->id) != nullptr) refuse("id: the catalog already has this descriptor");
-      check_contract(*descriptor, result.find_operation(descriptor->operation));
-    } catch (const Error& error) {
-      const std::string message = error.what();
-      const std::size_t key_end = message.find(": ");
-      problems.add({place.origin, place.path + '.' + message.substr(0, key_end)},
-                   fmt::format("{} (in {})", message.substr(key_end + 2), printable(descriptor->id)));
+    for (const auto& [descriptor, place] : pack.contents_->descriptors) {
+      try {
+        // The reader has already reported an id that is repeated within one pack.
+        const bool in_earlier_pack = sources.emplace(descriptor->id, &pack).first->second != &pack;
+        if (in_earlier_pack || find_descriptor(descriptor->id) != nullptr) {
+          refuse("id: the catalog already has this descriptor");
+        }
+        check_contract(*descriptor, result.find_operation(descriptor->operation));
+      } catch (const Error& error) {
+        const std::string message = error.what();
+        const std::size_t key_end = message.find(": ");
+        problems.add({place.origin, place.path + '.' + message.substr(0, key_end)},
+                     fmt::format("{} (in {})", message.substr(key_end + 2), printable(descriptor->id)));
+      }
+      index->add(descriptor);
     }
-    index->descriptors.push_back(descriptor);
-    Ranking& ranking = index->ranked[descriptor->operation];
-    ranking.descriptors.push_back(descriptor);
-    ranking.version += hash_of(*descriptor);
   }
   std::ranges::sort(index->operations, {}, [](const auto& operation) { return operation->id(); });
   std::ranges::sort(index->descriptors, {}, id_of);

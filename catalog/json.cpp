@@ -50,7 +50,9 @@ class TreeBuilder {
   Json& place(Json value) {
     if (open_.empty()) return root_ = std::move(value);
     Json& parent = *open_.back();
-    return parent.is_array() ? parent.emplace_back(std::move(value)) : parent[key_] = std::move(value);
+    if (parent.is_array()) return parent.emplace_back(std::move(value));
+    // The key is known to be new, which saves a second search.
+    return parent.get_ref<Json::object_t&>().emplace_back(std::move(key_), std::move(value)).second;
   }
 
   bool scalar(Json value) {

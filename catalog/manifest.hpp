@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ namespace kerncat {
 
 inline constexpr int manifest_format = 1;
 
+using NodesByName = std::map<std::string_view, JsonNode>;
+
 struct PackContents {
   template <class T>
   using Placed = std::pair<std::shared_ptr<const T>, JsonPlace>;
@@ -29,7 +32,8 @@ struct PackContents {
 /// What could be read of a pack. It is fit to use only if there are no problems.
 [[nodiscard]] PackContents read_pack(PackFiles& files, Problems& problems);
 
-[[nodiscard]] Operation read_operation(JsonNode node);
+/// `siblings` are the operations of its file, by name.
+[[nodiscard]] Operation read_operation(JsonNode node, const NodesByName& siblings);
 [[nodiscard]] TestVector read_test(JsonNode node, PackFiles& files);
 
 /// Refuses a key that no descriptor or template has.

@@ -10,7 +10,7 @@ namespace {
 /// Templates let a small file stand for many large descriptors.
 constexpr std::size_t max_expanded_bytes = std::size_t{128} << 20;
 
-/// Parameters, bindings and the like are searched in order, and so is a file for the operation that lends parameters.
+/// Parameters, bindings and the like are searched in order, and each operation can copy another's parameters.
 constexpr std::size_t max_descriptor_bytes = std::size_t{256} << 10;
 constexpr std::size_t max_operation_bytes = std::size_t{64} << 10;
 constexpr std::size_t max_operations_in_file = 1024;
@@ -40,8 +40,7 @@ class PackReader {
           problems_.attempt([&] { templates_.add(member.first, member.second); });
         }
       });
-      if (!problems_.attempt([&] { check_operation_sizes(file.root()); })) continue;
-      for_each(file.root(), "operations", [&](JsonNode node, std::size_t i) { add_operation(node, i); });
+      problems_.attempt([&] { add_operations(file.root()); });
     }
     if (!problems_.attempt([&] { check_expanded_size(); })) return std::move(contents_);
     for (const JsonDocument& file : documents_) {
@@ -99,14 +98,25 @@ class PackReader {
     if (hash != node.text()) node.refuse("{} has the hash {}, not {}", printable(path), hash, printable(node.text()));
   }
 
-  static void check_operation_sizes(JsonNode root) {
+  void add_operations(JsonNode root) {
     const std::vector<JsonNode> operations = root.elements_of("operations");
     if (operations.size() > max_operations_in_file) {
       root.at("operations").refuse("one file may define at most {} operations", max_operations_in_file);
     }
+    NodesByName siblings;
     for (const JsonNode node : operations) {
       if (node.size() > max_operation_bytes) node.refuse("is larger than {} KiB", max_operation_bytes >> 10);
+      const std::optional<JsonNode> name = node.is_object() ? node.find("name") : std::nullopt;
+      if (name && name->is_text()) siblings.emplace(name->text(), node);
     }
+    for_each(root, "operations", [&](JsonNode node, std::size_t i) { add_operation(node, i, siblings); });
+  }
+
+  void add_operation(JsonNode node, std::size_t index, const NodesByName& siblings) {
+    auto operation = std::make_shared<const Operation>(read_operation(node, siblings));
+    if (!ids_.insert(operation->id()).second) node.refuse("the pack already has an operation {}", operation->id());
+    contents_.operations.emplace_back(std::move(operation),
+                                      JsonPlace{node.document().origin, fmt::format("operations[{}]", index)});
   }
 
   /// Comes before any descriptor is expanded, so that the refusal costs neither time nor memory.
@@ -123,13 +133,6 @@ class PackReader {
     if (total <= max_expanded_bytes) return;
     documents_.front().root().refuse("with templates applied, the pack's descriptors pass {} MiB",
                                      max_expanded_bytes >> 20);
-  }
-
-  void add_operation(JsonNode node, std::size_t index) {
-    auto operation = std::make_shared<const Operation>(read_operation(node));
-    if (!ids_.insert(operation->id()).second) node.refuse("the pack already has an operation {}", operation->id());
-    contents_.operations.emplace_back(std::move(operation),
-                                      JsonPlace{node.document().origin, fmt::format("operations[{}]", index)});
   }
 
   void add_descriptor(JsonNode own, std::size_t index) {

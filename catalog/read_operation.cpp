@@ -40,16 +40,15 @@ Parameter read_parameter(JsonNode node) {
 }
 
 /// Appends the parameters that another operation of the file lists, but for those in `except` or already there.
-void take_parameters(JsonNode node, Operation& operation) {
+void take_parameters(JsonNode node, const NodesByName& siblings, Operation& operation) {
   node.allow_keys({"operation", "except"});
-  const std::vector<JsonNode> siblings = node.document().root().elements_of("operations");
   const std::string& name = node.at("operation").text();
-  const auto lender = std::ranges::find(siblings, name, [](JsonNode other) { return other.text_or("name", ""); });
+  const auto lender = siblings.find(name);
   if (lender == siblings.end()) node.at("operation").refuse("this file has no operation '{}'", printable(name));
 
   std::vector<std::string> left_out;
   if (const auto except = node.find("except")) left_out = except->distinct_texts();
-  for (const JsonNode element : lender->elements_of("parameters")) {
+  for (const JsonNode element : lender->second.elements_of("parameters")) {
     Parameter parameter = read_parameter(element);
     if (std::erase(left_out, parameter.name) > 0 || operation.find_parameter(parameter.name) != nullptr) continue;
     operation.parameters.push_back(std::move(parameter));
@@ -118,7 +117,7 @@ void read_bounds(JsonNode node, std::optional<double>& min, std::optional<double
   if (min && max && *min > *max) node.refuse("min {} is above max {}", *min, *max);
 }
 
-Operation read_operation(JsonNode node) {
+Operation read_operation(JsonNode node, const NodesByName& siblings) {
   node.allow_keys({"name", "version", "category", "summary", "inputs", "outputs", "parameters", "parameters_from",
                    "output_extents", "output_dtype", "reductions", "in_place", "step"});
   Operation operation{
@@ -138,7 +137,7 @@ Operation read_operation(JsonNode node) {
     const Parameter& parameter = operation.parameters.emplace_back(read_parameter(element));
     if (!names.insert(parameter.name).second) element.refuse("the parameter '{}' is repeated", parameter.name);
   }
-  if (const auto from = node.find("parameters_from")) take_parameters(*from, operation);
+  if (const auto from = node.find("parameters_from")) take_parameters(*from, siblings, operation);
   if (const auto dtype = node.find("output_dtype")) {
     operation.output_dtype = read_dtype(*dtype);
     if (operation.output_dtype == DType::u32) dtype->refuse("state u8, and four channels, for packed RGBA8");

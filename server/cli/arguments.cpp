@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "kerncat/builtin.hpp"
 #include "kerncat/internal/fail.hpp"
@@ -52,14 +53,13 @@ Demands Work::demands() const {
 Catalog catalog_with(const Words& packs, const std::string& left_out) {
   std::vector<std::filesystem::path> folders = packs_on_path();
   folders.insert(folders.end(), packs.begin(), packs.end());
-  Catalog catalog = builtin_catalog();
-  for (auto folder = folders.begin(); folder != folders.end(); ++folder) {
-    std::error_code missing;
-    const auto is_same = [&](const std::filesystem::path& other) { return equivalent(*folder, other, missing); };
-    if (!is_same(left_out) && std::none_of(folders.begin(), folder, is_same))
-      catalog = catalog.with(Pack::load(*folder));
+  std::error_code missing;
+  std::set seen{std::filesystem::canonical(left_out, missing)};
+  std::vector<Pack> loaded;
+  for (const std::filesystem::path& folder : folders) {
+    if (seen.insert(canonical(folder, missing)).second || missing) loaded.push_back(Pack::load(folder));
   }
-  return catalog;
+  return loaded.empty() ? builtin_catalog() : builtin_catalog().with(loaded);
 }
 
 Signature signature_of(const Words& inputs, const std::string& output, const Work& work) {

@@ -47,6 +47,19 @@ TEST_CASE("ids cannot clash between packs") {
   CHECK(catalog.find_descriptor("demo/new") == nullptr);
 }
 
+TEST_CASE("adding packs together is as adding each in turn") {
+  const Pack operations = operations_pack();
+  const Pack first = pack_of({descriptor("demo/a")});
+  const Pack second = pack_of({descriptor("demo/b", R"("priority": 1)")});
+  const Catalog catalog = Catalog().with(std::vector{operations, first, second});
+  CHECK(ids_of(catalog.implementations("smooth@1")) == Ids{"demo/b", "demo/a"});
+  const auto error = [](const std::vector<Pack>& packs) {
+    return thrown(ErrorCode::invalid_pack, [&] { std::ignore = Catalog().with(packs); });
+  };
+  CHECK(error({operations, first, second, first}) == "the catalog already has this descriptor (in demo/a)");
+  CHECK(error({first, operations}) == "neither this pack nor one added before it defines");
+}
+
 TEST_CASE("a descriptor must fit its operation, which may be in another pack") {
   CHECK(descriptor_error(R"("operation": "smooth@2")") == "operation: neither this pack nor one added before it");
   CHECK(descriptor_error(R"("operation": "smooth")") == "operation: must have a version, as in smooth@1");

@@ -65,7 +65,7 @@ def packs(count: int) -> list[str]:
 
 def lets(count: int) -> list[str]:
     names = {f"a{i}": f"ceil_div(W + {i}, rows) * a{i // 2}" if i else 1 for i in range(count)}
-    return ["catalog-inspect", "verify", pack("p", 100, {"let": names})]
+    return ["catalog-inspect", "verify", pack("p", 300, {"let": names})]
 
 
 def operations(count: int) -> list[str]:
@@ -91,7 +91,7 @@ GROWTH: list[tuple[str, int, Work]] = [
     ("Steps, planned and explained", 100, steps),
     ("The length of a row to resize, planned", 100_000, resize),
     ("Descriptors, loaded and explained", 2000, descriptors),
-    ("`let` names in each of 100 descriptors", 100, lets),
+    ("`let` names in each of 300 descriptors", 32, lets),
     ("Operations", 100, operations),
     ("Packs of ten descriptors", 30, packs),
 ]

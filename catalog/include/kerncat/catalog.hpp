@@ -89,6 +89,9 @@ class Catalog {
   /// Throws if an id clashes, or a descriptor does not fit the operation that it names.
   [[nodiscard]] Catalog with(const Pack& pack) const;
 
+  /// As adding each in turn, but the descriptors are ranked only once.
+  [[nodiscard]] Catalog with(std::span<const Pack> packs) const;
+
   /// What would keep the pack in `folder` from loading or from joining this catalog: the first hundred problems.
   [[nodiscard]] std::vector<Problem> problems_with(const std::filesystem::path& folder) const;
 
@@ -120,7 +123,7 @@ class Catalog {
 
  private:
   struct Index;
-  [[nodiscard]] Catalog joined(const PackContents& contents, Problems& problems) const;
+  [[nodiscard]] Catalog joined(std::span<const Pack> packs, Problems& problems) const;
 
   std::shared_ptr<const Index> index_;
   std::shared_ptr<const std::vector<TuningRecord>> records_;

@@ -22,8 +22,9 @@ function(kerncat_validate)
   if(checks_SYNCHRONIZATION)
     list(APPEND variables VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT)
   endif()
+  # Newer layers warn, as [ VALIDATION-SETTINGS ], of that variable, which is the only one that Debian's knows.
   set_tests_properties(${checks_TESTS} PROPERTIES ENVIRONMENT "${variables}"
-                       FAIL_REGULAR_EXPRESSION "Validation (Error|Warning|Performance)")
+                       FAIL_REGULAR_EXPRESSION "Validation (Error|Performance|Warning: . ([^V]|V[^A]))")
 endfunction()
 
 # A doctest program, test-<name>, that CTest runs as <name>. Each of PARTS names a doctest test suite, which CTest

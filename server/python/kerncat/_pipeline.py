@@ -1,5 +1,6 @@
 """Steps, and running them."""
 
+import functools
 import inspect
 import json
 import keyword
@@ -123,6 +124,9 @@ class Pipeline:
         return _unpickled, (items, list(loaded_packs) if needs_packs else [])
 
 
+_recent_pipeline = functools.lru_cache(64)(Pipeline)
+
+
 @overload
 def run(
     source: Tensor | Sequence[Tensor], *steps: str, layout: str | None = None, boxes: Boxes | None = None
@@ -131,7 +135,7 @@ def run(
 def run(source: ArrayLike, *steps: str, layout: str | None = None, boxes: Boxes | None = None) -> NDArray[Any]: ...
 def run(source: Any, *steps: str, layout: str | None = None, boxes: Boxes | None = None) -> Tensor | NDArray[Any]:
     """Takes an array, a tensor or a list of images through steps such as "resize:size=640x360"."""
-    result: Tensor | NDArray[Any] = Pipeline(*steps)(source, layout=layout, boxes=boxes)
+    result: Tensor | NDArray[Any] = _recent_pipeline(*steps)(source, layout=layout, boxes=boxes)
     return result
 
 

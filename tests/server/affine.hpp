@@ -26,6 +26,8 @@ struct Place {
   std::int64_t word = 0;
 };
 
+inline constexpr Place scratch{scratch_buffer};
+
 /// dst = src · factor + addend.
 struct Affine {
   Place src{first_input_buffer};

@@ -9,8 +9,6 @@
 namespace kerncat::test {
 namespace {
 
-constexpr Place scratch{scratch_buffer};
-
 struct LoggedRig {
   /// Checks that the barriers are enough, and that none of them could go. Returns how many there are.
   std::size_t check_barriers() {

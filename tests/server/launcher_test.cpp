@@ -11,8 +11,6 @@
 namespace kerncat::test {
 namespace {
 
-constexpr Place scratch{scratch_buffer};
-
 TEST_CASE("a launch reaches its operands, tables, parameter block and constants") {
   Rig rig;
   const auto input = rig.upload(counting(120));

@@ -17,6 +17,9 @@ constexpr VkValidationFeatureEnableEXT gpu_assisted = VK_VALIDATION_FEATURE_ENAB
 VKAPI_ATTR VkBool32 VKAPI_CALL forward(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
                                        VkDebugUtilsMessageTypeFlagsEXT /*types*/,
                                        const VkDebugUtilsMessengerCallbackDataEXT* data, void* sink) noexcept {
+  // Recent layers also warn of how they have set themselves up, which says nothing of the calls that they check.
+  const std::string_view id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
+  if (id == "VALIDATION-SETTINGS" || id == "WARNING-Setting-Limit-Adjusted") return VK_FALSE;
   (*static_cast<const MessageSink*>(sink))(data->pMessage);
   return VK_FALSE;
 }

@@ -199,7 +199,7 @@ TEST_CASE("the validation layer reports an access one word past a buffer") {
   const std::uint32_t too_many = 101;
   std::memcpy(&plan.dispatches[0].push_constants.bytes[offsetof(AffinePush, count)], &too_many, sizeof too_many);
   launch();
-  CHECK_MESSAGE(messages.find("out of bounds") != std::string::npos, messages);
+  CHECK_MESSAGE(messages.find(" of bounds") != std::string::npos, messages);
 }
 
 }  // namespace

@@ -72,10 +72,14 @@ float quotient(float x, float y) {
   return result;
 }
 
-// For m from √½ to √2, where Vulkan bounds only the absolute error of log2(). This is 2 atanh(s) / ln 2.
-float log2_near_one(float m) {
-  float s = (m - 1.0) / (m + 1.0), s2 = s * s;
-  return s * (2.88539008 + s2 * (0.961796694 + s2 * (0.577078016 + s2 * (0.412198583 + s2 * 0.320598898))));
+// log2(m) as an exact head and a small rest, for m from √½ to √2, where Vulkan bounds only the absolute error of
+// log2(). It is 2 atanh(s) / ln 2, with s = (m − 1) / (m + 1), and 2 / ln 2 = 2.875 + 0.0104.
+vec2 log2_near_one(float m) {
+  float above = m - 1.0, inverse = 1.0 / (m + 1.0), s = above * inverse, s2 = s * s;
+  float head = uintBitsToFloat(floatBitsToUint(s) & 0xfffff000u);
+  precise float past_head = (above - 2.0 * head - head * above) * inverse;
+  float series = 0.0103900818 + s2 * (0.961796694 + s2 * (0.577078016 + s2 * (0.412198583 + s2 * 0.320598898)));
+  return vec2(2.875 * head, 2.875 * past_head + s * series);
 }
 
 // As C's pow(), for x ≥ 0. The whole part of the result's exponent is kept out of exp2(), whose error grows with it.
@@ -84,7 +88,8 @@ float unsigned_power(float x, float exponent) {
   if (!(abs(rough) < 126.0)) return rough > 0.0 ? INFINITY : rough < 0.0 ? 0.0 : rough;
   int e = floatBitsToInt(x) - floatBitsToInt(0.70710678) >> 23;
   float m = intBitsToFloat(floatBitsToInt(x) - (e << 23));  // x / 2ᵉ, from √½ to √2.
-  precise float rest = fma(exponent, float(e), -whole) + exponent * log2_near_one(m);
+  vec2 parts = log2_near_one(m);
+  precise float rest = fma(exponent, parts.x, fma(exponent, float(e), -whole)) + exponent * parts.y;
   return ldexp(exp2(rest), int(whole));
 }
 

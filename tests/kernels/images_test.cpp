@@ -88,7 +88,7 @@ TEST_CASE("sRGB filters in linear light, and its alpha stays linear") {
 
   check_direct(job_between("image:rgba8_srgb:21x37", "image:rgba8_srgb:21x37", {"blur:sigma=1"}));
   // What lies between the passes of a wide blur must not be rounded to bytes.
-  const Job wide = job_between("image:rgba8_srgb:9x7", "image:rgba8_srgb:9x7", {"blur:radius=100"});
+  const Job wide = job_between("image:rgba8_srgb:9x7", "image:rgba8_srgb:9x7", {"blur:radius=600"});
   const auto dark = [](const Extents& at) { return static_cast<std::uint32_t>(3 + (at[Axis::x] + at[Axis::c]) % 3); };
   REQUIRE(plan_of(wide).stages.size() > 1);
   check(wide, {tensor_of(on_host(wide.inputs.front()), dark)});

@@ -25,7 +25,7 @@ void list_descriptors(const Catalog& catalog, const ListOptions& options, bool j
 void show_entry(const Catalog& catalog, const std::string& name, bool json);
 
 /// Fails if some stage has no descriptor.
-[[nodiscard]] Exit show_match(const Catalog& catalog, const MatchOptions& options, bool json);
+[[nodiscard]] Exit show_match(const Catalog& packs, const MatchOptions& options, bool json);
 
 void show_devices(bool json);
 

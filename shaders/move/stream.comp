@@ -23,7 +23,7 @@ void main() {
     }
   } else {
     [[unroll]] for (int p = 0; p < PLANES; ++p) {
-      int start = min(p * RUN, left - 1);
+      int start = min(p * RUN, left - 1 & -RUN);
       packets[p] = load_source_tail(source + start * SRC_SIZE, RUN, left - start);
     }
   }

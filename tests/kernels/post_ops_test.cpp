@@ -146,6 +146,17 @@ TEST_CASE("more tensor operands than one kernel takes") {
   check(on_each_descriptor(job).back());
 }
 
+// Lavapipe forgives a misaligned load, so this shows only on a GPU, or under a current validation layer.
+TEST_CASE("a tensor with aligned rows joins runs of three-channel pixels, which are not aligned") {
+  for (const auto& [dtype, operand] : {std::pair("u8", "f16"), std::pair("f16", "u8"), std::pair("f16", "f32")}) {
+    check({.steps = pipeline_of({"resize:size=32x6", "add:input=1"}),
+           .inputs = {View::parse(fmt::format("{}:hwc:3x16x3", dtype)),
+                      View::parse(fmt::format("{}:hwc:6x32x3", operand))},
+           .output = View::parse(fmt::format("{}:hwc:6x32x3", dtype)),
+           .exact_buffers = true});
+  }
+}
+
 TEST_CASE("sum adds what the output held, wherever it stands and however often") {
   for (const Job& job :
        on_each_descriptor(job_of("f16:nhwc:2x9x11x8", {"resize:size=22x18:like=onednn", "sum:scale=0.5", "relu",

@@ -114,10 +114,12 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
   if (RUN > 1 && traits >> 24 != 0u) {
     Address address = advance(io.post_operands[slot] + offset_of(view, block, size, row), start, size);
     int count = min(RUN, 16 / size);
+    alignment = min(alignment, RUN * size & -RUN * size);  // A run of three-channel pixels has less than its row.
     uvec4 packet;
     [[unroll]] for (int e = 0; e < RUN; ++e) {
-      int first = min(e, left - 1);
-      if (e % count == 0) packet = load_packet_or_tail(address + first * size, size, alignment, count, left - first);
+      if (e % count == 0) {
+        packet = e < left ? load_packet_or_tail(address + e * size, size, alignment, count, left - e) : uvec4(0);
+      }
       values[e] = decode(element_of(packet, size, e % count), dtype);
     }
   } else {

@@ -1,6 +1,7 @@
 #include "kerncat/server.hpp"
 
 #include <algorithm>
+#include <future>
 #include <mutex>
 #include <utility>
 
@@ -94,16 +95,20 @@ std::vector<DeviceProfile> list_devices() {
 
 Server::Server(ServerOptions options) : Server(std::move(options), nullptr) {}
 
-Server::Server(ServerOptions options, const VulkanDevice* adopted)
-    : state_(new State{vulkan::Launcher({.name = std::move(options.device),
-                                         .cache_folder = options.cache_folder,
-                                         .on_validation_message = std::move(options.on_validation_message),
-                                         .wrap_functions = std::move(options.wrap_functions),
-                                         .narrow_profile = std::move(options.narrow_profile),
-                                         .wait_limit = options.wait_limit,
-                                         .adopted = adopted}),
-                       std::move(options.cache_folder)}) {
-  set_catalog(options.catalog);
+Server::Server(ServerOptions options, const VulkanDevice* adopted) {
+  // A driver takes ten times as long to start as the built-in catalog takes to read.
+  const bool overlaps = !options.catalog && adopted == nullptr;
+  auto catalog = std::async(overlaps ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                            [&] { return options.catalog ? *options.catalog : builtin_catalog(); });
+  state_.reset(new State{vulkan::Launcher({.name = std::move(options.device),  // NOLINT(modernize-make-unique)
+                                           .cache_folder = options.cache_folder,
+                                           .on_validation_message = std::move(options.on_validation_message),
+                                           .wrap_functions = std::move(options.wrap_functions),
+                                           .narrow_profile = std::move(options.narrow_profile),
+                                           .wait_limit = options.wait_limit,
+                                           .adopted = adopted}),
+                         std::move(options.cache_folder)});
+  set_catalog(catalog.get());
 }
 
 Server::Server(Server&&) noexcept = default;

@@ -67,7 +67,7 @@ void Recorder::start(VkCommandBuffer commands, Resources& resources, bool after_
   commands_ = commands;
   resources_ = &resources;
   bound_ = VK_NULL_HANDLE;
-  command_count_ = 0;
+  command_count_ = write_count_ = 0;
   traffic_ = 0;
   // Signalling the semaphore made the earlier writes available, and a submission makes all such writes visible.
   if (after_idle) hazards_.clear();
@@ -92,6 +92,8 @@ bool Recorder::end_job() {
   loans_.shared_buffers.clear();
   loans_.shared_addresses.clear();
   if (!std::exchange(loans_.is_among_callers, false)) return false;
+  // One write is the output's. Any other is to memory that only the script knows, and that its last playing used.
+  if (neighbours_.earlier == 0 && write_count_ == 1) script_->commands.erase(script_->commands.begin());
   if (neighbours_.later != 0) {
     memory_barrier(device_writes, {neighbours_.later, VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT});
   }
@@ -243,6 +245,7 @@ void Recorder::timestamp(VkQueryPool pool, std::uint32_t query) {
 
 void Recorder::begin_command() {
   if (hazards_.admit(touches_)) memory_barrier(device_writes, device_accesses);
+  write_count_ += static_cast<int>(std::ranges::count(touches_, true, &Touch::writes));
   touches_.clear();
   ++command_count_;
 }

@@ -33,7 +33,7 @@ struct Script {
   }
 };
 
-/// The stages of the caller's own commands that come before and after a job.
+/// The stages of the caller's own commands that come before and after a job. With none, the caller orders that side.
 struct Neighbours {
   VkPipelineStageFlags earlier = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
   VkPipelineStageFlags later = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
@@ -132,6 +132,7 @@ class Recorder {
   Resources* resources_ = nullptr;
   VkPipeline bound_ = VK_NULL_HANDLE;
   int command_count_ = 0;
+  int write_count_ = 0;
   std::int64_t traffic_ = 0;
 };
 

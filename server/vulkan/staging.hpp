@@ -16,6 +16,7 @@ namespace kerncat::vulkan {
 class Staging {
  public:
   static constexpr std::int64_t chunk_size = std::int64_t{8} << 20;
+  static constexpr std::int64_t small_chunk_size = std::int64_t{256} << 10;
   static constexpr std::size_t chunk_count = 4;
 
   Staging(const Device& device, Queue& queue) : device_(&device), queue_(&queue) {}
@@ -36,8 +37,9 @@ class Staging {
     std::array<Chunk, chunk_count> chunks;
   };
 
-  /// Makes the chunk, or waits until the device is done with it.
-  Chunk& acquire(Ring& ring, std::size_t index);
+  /// Waits until the device is done with the chunk. Pinning memory takes milliseconds, so it is made small until some
+  /// use needs more than that.
+  Chunk& acquire(Ring& ring, std::size_t index, std::int64_t needed);
 
   /// Queues `copy(Recorder&)`, which uses the chunk.
   void transfer(Chunk& chunk, auto copy);
@@ -47,7 +49,7 @@ class Staging {
   Ring downloads_{Residence::download};
   Ring uploads_{Residence::upload};
   std::size_t filling_ = chunk_count - 1;  ///< The upload chunk that takes the next write,
-  std::int64_t filled_ = chunk_size;       ///< and how much of it is taken.
+  std::int64_t room_ = 0;                  ///< and how much is free at its end.
 };
 
 }  // namespace kerncat::vulkan

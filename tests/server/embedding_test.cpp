@@ -286,7 +286,7 @@ TEST_CASE_FIXTURE(Guest, "each recording has its own sigma, however the blur is 
     }
   };
   check(3, "", "sqrt", 1);
-  check(48, "", "sqrt", 2);
+  check(600, "", "sqrt", 2);
   check(48, ":axis=y", "box:radius=48", 2);
 }
 
@@ -314,6 +314,29 @@ TEST_CASE("a pass outlives its server, and recording calls nothing but vkCmd fun
   host.wait();
   CHECK(floats_of(bytes) == expected);
   records = false;
+}
+
+TEST_CASE("a pass leaves its barriers to the caller if asked, but for those that its own memory needs") {
+  Host host;
+  int barriers = 0;
+  Server server = Server::adopt(host.device, {.wrap_functions = [&](Table& table) {
+                                  count_calls<&Table::vkCmdPipelineBarrier>(table, barriers);
+                                }});
+  const Tensor input = upload(server);
+  const auto barriers_in = [&](const Pipeline& pipeline, const PassOptions& options) {
+    const Prepared prepared = server.prepare(pipeline, {.inputs = {grid}});
+    const Pass pass = server.bind(prepared, {&input, 1}, server.allocate(grid), options);
+    barriers = 0;
+    host.submit([&](VkCommandBuffer commands) { pass.record(commands); });
+    host.wait();
+    return barriers;
+  };
+  const Pipeline blur = step("blur:sigma=0.3");
+  CHECK(barriers_in(blur, {}) == 2);
+  CHECK(barriers_in(blur, {.later_stages = 0}) == 1);
+  CHECK(barriers_in(blur, {.earlier_stages = 0, .later_stages = 0}) == 0);
+  CHECK(barriers_in(blur, {.varies_sigma = true, .earlier_stages = 0, .later_stages = 0}) == 2);
+  CHECK(barriers_in(Pipeline(blur).then("blur:sigma=0.3"), {.earlier_stages = 0, .later_stages = 0}) == 2);
 }
 
 TEST_CASE_FIXTURE(Guest, "a pass checks its tensors, scratch and sigma") {

@@ -39,7 +39,9 @@ class Pass;
 struct ServerOptions {
   /// Part of a device's name, in any case. Empty takes the best GPU, or else a software driver.
   std::string device;
-  Catalog catalog = builtin_catalog();
+
+  /// By default the built-in one, which a short-lived thread then reads while the driver starts.
+  std::optional<Catalog> catalog;
 
   /// Where what is worth keeping between processes goes. If it is empty, the server reads and writes no such file.
   std::filesystem::path cache_folder = default_cache_folder();

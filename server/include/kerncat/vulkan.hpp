@@ -125,7 +125,8 @@ struct PassOptions {
   /// At least `Program::scratch_size` bytes, which passes on one queue may share. Without it the pass has its own.
   std::shared_ptr<Buffer> scratch;
 
-  /// The stages of earlier commands that a recording waits for, besides compute and transfer.
+  /// The stages of earlier commands that a recording waits for, besides compute and transfer. With none, the caller
+  /// places that barrier, and the pass adds one only for its own scratch and tables.
   VkPipelineStageFlags earlier_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 
   /// The stages of later commands that wait for it, and see what it wrote. With none, the caller places that barrier.

@@ -32,6 +32,7 @@ void main() {
   [[unroll]] for (int i = 0; i < PACKETS; ++i) {
     Position at = position_in(row, min(run.start + i * GROUP % RUN, length - GROUP));
     at.c += i * GROUP / RUN;
+    if (DST_BLOCK > 1) at.c = min(at.c, dst.channels - 1 & -GROUP);  // A packet of padding lanes stays aligned.
     Position from = source_of(at);
     from.y -= first_row;
     sources[i] = src_address(from);

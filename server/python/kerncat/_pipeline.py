@@ -76,6 +76,8 @@ class Pipeline:
         out: Tensor | None = None,
     ) -> Tensor | NDArray[Any]:
         """As `launch`, but the result is a NumPy array if the source is on the host."""
+        if type(source) is Tensor and not others:  # The same result, a microsecond sooner.
+            return _core.run(self._steps, [source], False, boxes, out)
         result = self.launch(source, *others, layout=layout, boxes=boxes, out=out)
         first = source[0] if isinstance(source, list | tuple) else source
         return result if isinstance(first, Tensor) or out is not None else result.numpy()
@@ -95,7 +97,7 @@ class Pipeline:
         are inputs 1, 2, ... of steps such as `add`. Each of `boxes`, (x, y, width, height), becomes a row of a batch.
         Arrays are uploaded with `layout`, to `server` or else to where the tensors are.
         """
-        if type(source) is Tensor and not others and layout is None:
+        if type(source) is Tensor and not others:
             return _core.run(self._steps, [source], False, boxes, out)
         is_batch = isinstance(source, list | tuple)
         inputs = [*source, *others] if isinstance(source, list | tuple) else [source, *others]

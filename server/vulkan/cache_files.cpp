@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <random>
 #include <string>
 #include <utility>
 
@@ -23,21 +22,13 @@ struct StoredFile {
   fs::file_time_type written;
 };
 
-/// The format is part of the key, so that two versions of kerncat leave each other's files alone.
-std::uint64_t key_of(std::string_view owner) {
-  const std::string text = fmt::format("{} {}", cache_format, owner);
-  return checksum(std::as_bytes(std::span(text)));
-}
-
-std::string name_prefix(std::uint64_t key) { return fmt::format("kerncat-{:016x}-", key); }
-
-/// The ordinary files whose names start with one of `prefixes`, newest first. Any may vanish meanwhile.
-std::vector<StoredFile> stored_files(const fs::path& folder, std::initializer_list<std::string_view> prefixes) {
+/// The cache's own files, newest first. Any may vanish meanwhile.
+std::vector<StoredFile> stored_files(const fs::path& folder) {
   std::vector<StoredFile> found;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
     const std::string name = entry->path().filename().string();
-    if (std::ranges::none_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); })) continue;
+    if (!name.starts_with("kerncat-") && !name.starts_with(".kerncat-")) continue;
     const fs::file_time_type written = entry->last_write_time(error);
     const std::uintmax_t size = entry->file_size(error);
     if (!error) found.push_back({entry->path(), size, written});
@@ -65,45 +56,55 @@ std::optional<std::span<const std::byte>> cache_payload(std::uint64_t key, std::
   return header == cache_header(key, payload) ? std::optional(payload) : std::nullopt;
 }
 
-CacheFiles::CacheFiles(fs::path folder, std::string_view owner, CacheLimits limits)
-    : folder_(std::move(folder)), key_(key_of(owner)), limits_(limits) {}
+CacheFiles::CacheFiles(fs::path folder, std::string owner, CacheLimits limits)
+    : folder_(std::move(folder)), owner_(std::move(owner)), limits_(limits) {}
 
-std::size_t CacheFiles::read(const std::function<void(std::span<const std::byte>)>& take) {
-  const std::size_t longest = sizeof(CacheHeader) + limits_.payload;
-  for (const StoredFile& file : stored_files(folder_, {name_prefix(key_)})) {
-    std::vector<std::byte> bytes;
-    try {
-      if (file.size <= longest) bytes = files::read_bytes(file.path, longest);
-    } catch (const Error&) {
-      continue;  // Another process has just replaced it, or it is another user's.
-    }
-    if (const auto payload = cache_payload(key_, bytes)) {
-      absorbed_.push_back(file.path);
-      take(*payload);
-    } else {
-      discard(file.path);
-    }
+std::vector<std::byte> CacheFiles::read(std::string_view name) const {
+  const std::uint64_t key = key_of(name);
+  const fs::path path = path_of(key);
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return {};
+  std::vector<std::byte> bytes;
+  try {
+    bytes = files::read_bytes(path, sizeof(CacheHeader) + limits_.payload);
+  } catch (const Error&) {
+    return {};  // Another process has just removed it, or it is another user's.
   }
-  return absorbed_.size();
+  const auto payload = cache_payload(key, bytes);
+  if (!payload) {
+    discard(path);
+    return {};
+  }
+  fs::last_write_time(path, fs::file_time_type::clock::now(), error);  // What is in use is trimmed last.
+  return {payload->begin(), payload->end()};
 }
 
-void CacheFiles::replace(std::span<const std::byte> payload) {
-  std::vector<fs::path> written;
-  if (payload.size() <= limits_.payload) {
-    std::random_device random;
-    written.push_back(folder_ / fmt::format("{}{:08x}{:08x}", name_prefix(key_), random(), random()));
-    const CacheHeader header = cache_header(key_, payload);
-    files::make_folder(folder_);
-    files::write_bytes(written[0], {std::as_bytes(std::span(header)), payload});
-  }
-  std::ranges::for_each(std::exchange(absorbed_, written), discard);
-  trim();
+void CacheFiles::write(std::string_view name, std::span<const std::byte> payload) {
+  if (payload.size() > limits_.payload) return;
+  const std::uint64_t key = key_of(name);
+  const CacheHeader header = cache_header(key, payload);
+  files::make_folder(folder_);
+  files::write_bytes(path_of(key), {std::as_bytes(std::span(header)), payload});
+
+  // Listing thousands of files takes as long as compiling, so only the first write does, and then each 64th of the
+  // limit.
+  const std::size_t step = limits_.folder / 64 + 1;
+  const std::size_t before = written_.fetch_add(payload.size());
+  if (before == 0 || before / step != (before + payload.size()) / step) trim();
 }
+
+/// The format is part of it, so that two versions of kerncat leave each other's files alone.
+std::uint64_t CacheFiles::key_of(std::string_view name) const {
+  const std::string text = fmt::format("{} {} {}", cache_format, owner_, name);
+  return checksum(std::as_bytes(std::span(text)));
+}
+
+fs::path CacheFiles::path_of(std::uint64_t key) const { return folder_ / fmt::format("kerncat-{:016x}", key); }
 
 /// The oldest go first: those of an earlier driver, and what a killed process left half written.
 void CacheFiles::trim() const {
   std::uintmax_t total = 0;
-  for (const StoredFile& file : stored_files(folder_, {"kerncat-", ".kerncat-"})) {
+  for (const StoredFile& file : stored_files(folder_)) {
     total += file.size;
     if (total > limits_.folder) discard(file.path);
   }

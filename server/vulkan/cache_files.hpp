@@ -1,18 +1,19 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace kerncat::vulkan {
 
-/// The format and its version, the owner's key, the payload's size and its checksum, in the host's byte order.
+/// The format and its version, the file's key, the payload's size and its checksum, in the host's byte order.
 using CacheHeader = std::array<std::uint64_t, 4>;
 
 [[nodiscard]] CacheHeader cache_header(std::uint64_t key, std::span<const std::byte> payload);
@@ -26,29 +27,29 @@ struct CacheLimits {
   std::size_t folder = std::size_t{128} << 20;  ///< For the files of all owners together.
 };
 
-/// One owner's files in a folder that any number of processes share. Use it from one thread at a time.
+/// A file for each name, in a folder that any number of processes share. Safe from many threads.
 ///
-/// A writer adds a file with a new name, and then removes only files whose contents are in that one. So there is no
-/// lock, and two writers never lose each other's work: the next reader finds both files.
+/// A file appears by renaming, and any writer of a name has an equally good payload, so there is no lock.
 class CacheFiles {
  public:
-  /// `owner` is all that a payload depends on.
-  CacheFiles(std::filesystem::path folder, std::string_view owner, CacheLimits limits = {});
+  /// `owner` is all that payloads depend on, besides their names.
+  CacheFiles(std::filesystem::path folder, std::string owner, CacheLimits limits = {});
 
-  /// Gives `take` each sound payload, and removes the owner's other files. Returns how many it gave.
-  std::size_t read(const std::function<void(std::span<const std::byte>)>& take);
+  /// Empty if there is none. A damaged file is removed.
+  [[nodiscard]] std::vector<std::byte> read(std::string_view name) const;
 
-  /// Replaces all that this object has read or written. A payload over the limit leaves nothing in their place, since
-  /// no part of it can be dropped, and the next process starts afresh. Throws `io` if it cannot write.
-  void replace(std::span<const std::byte> payload);
+  /// A payload over the limit is not kept. Throws `io` if it cannot write.
+  void write(std::string_view name, std::span<const std::byte> payload);
 
  private:
+  [[nodiscard]] std::uint64_t key_of(std::string_view name) const;
+  [[nodiscard]] std::filesystem::path path_of(std::uint64_t key) const;
   void trim() const;
 
   std::filesystem::path folder_;
-  std::uint64_t key_;
+  std::string owner_;
   CacheLimits limits_;
-  std::vector<std::filesystem::path> absorbed_;
+  std::atomic<std::size_t> written_ = 0;  ///< Bytes.
 };
 
 }  // namespace kerncat::vulkan

@@ -84,7 +84,6 @@
   X(vkImportSemaphoreFdKHR)               \
   X(vkInvalidateMappedMemoryRanges)       \
   X(vkMapMemory)                          \
-  X(vkMergePipelineCaches)                \
   X(vkQueueSubmit)                        \
   X(vkQueueWaitIdle)                      \
   X(vkSignalSemaphore)                    \

@@ -10,26 +10,32 @@ namespace kerncat::vulkan {
 
 PipelineCache::PipelineCache(const Device& device, const std::filesystem::path& cache_folder) : device_(&device) {
   if (cache_folder.empty()) return;
-  cache_ = create({});
 
   // The header of an empty cache names the device and the driver's format. Some drivers keep that name when they
   // change, and share it between their 32-bit and 64-bit builds.
-  std::vector<std::byte> header = data();
+  std::vector<std::byte> header = data_of(create({}).get());
   header.resize(sizeof(VkPipelineCacheHeaderVersionOne));
   const DeviceProfile& profile = device.physical().profile;
   files_.emplace(cache_folder / "pipelines",
                  fmt::format("{} {} {} {}", checksum(header), profile.name, profile.driver, sizeof(void*)));
-
-  const std::size_t count = files_->read([&](std::span<const std::byte> payload) { merge(payload); });
-  saved_size_ = size();
-  if (count > 1) save_if_above(0);
 }
 
-PipelineCache::~PipelineCache() { save_if_above(saved_size_); }
-
-void PipelineCache::checkpoint() {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock) save_if_above(saved_size_ + saved_size_ / 4);
+void PipelineCache::use(std::string_view name, const std::function<void(VkPipelineCache)>& compile) {
+  if (!files_) return compile(VK_NULL_HANDLE);
+  std::vector<std::byte> stored = files_->read(name);
+  Owned<VkPipelineCache> cache;
+  try {
+    cache = create(stored);
+  } catch (const Error&) {
+    stored.clear();  // What the driver refuses is compiled again, and replaced.
+    cache = create(stored);
+  }
+  compile(cache.get());
+  try {
+    const std::vector<std::byte> now = data_of(cache.get());
+    if (now.size() > sizeof(VkPipelineCacheHeaderVersionOne) && now.size() != stored.size()) files_->write(name, now);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next process compiles again.
+  }
 }
 
 Owned<VkPipelineCache> PipelineCache::create(std::span<const std::byte> data) const {
@@ -40,39 +46,16 @@ Owned<VkPipelineCache> PipelineCache::create(std::span<const std::byte> data) co
   return device_->make(vk.vkCreatePipelineCache, vk.vkDestroyPipelineCache, info, "make a pipeline cache");
 }
 
-std::size_t PipelineCache::size() const {
+std::vector<std::byte> PipelineCache::data_of(VkPipelineCache cache) const {
+  const auto get = [&](std::size_t& size, void* data) {
+    check(device_->vk().vkGetPipelineCacheData(device_->handle(), cache, &size, data), "read a pipeline cache");
+  };
   std::size_t size = 0;
-  check(device_->vk().vkGetPipelineCacheData(device_->handle(), handle(), &size, nullptr), "measure a pipeline cache");
-  return size;
-}
-
-std::vector<std::byte> PipelineCache::data() const {
-  std::size_t length = size();
-  std::vector<std::byte> bytes(length);
-  const VkResult result = device_->vk().vkGetPipelineCacheData(device_->handle(), handle(), &length, bytes.data());
-  // If another thread has compiled since, the part that fits is still a valid cache.
-  if (result != VK_INCOMPLETE) check(result, "read a pipeline cache");
-  bytes.resize(length);
+  get(size, nullptr);
+  std::vector<std::byte> bytes(size);
+  get(size, bytes.data());
+  bytes.resize(size);
   return bytes;
-}
-
-void PipelineCache::merge(std::span<const std::byte> data) {
-  try {
-    const Owned<VkPipelineCache> part = create(data);
-    VkPipelineCache source = part.get();
-    check(device_->vk().vkMergePipelineCaches(device_->handle(), handle(), 1, &source), "merge pipeline caches");
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what the driver refuses is compiled again, and replaced.
-  }
-}
-
-void PipelineCache::save_if_above(std::size_t threshold) noexcept {
-  try {
-    if (!files_ || size() <= threshold) return;
-    const std::vector<std::byte> payload = data();
-    saved_size_ = payload.size();
-    files_->replace(payload);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next process compiles again.
-  }
 }
 
 }  // namespace kerncat::vulkan

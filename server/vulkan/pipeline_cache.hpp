@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <mutex>
+#include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "cache_files.hpp"
@@ -14,34 +15,23 @@ namespace kerncat::vulkan {
 
 /// The driver's compiled code, kept on disk between processes. No trouble with the disk is an error, since it only
 /// costs time. Safe from many threads.
+///
+/// Each pipeline has a `VkPipelineCache` and a file of its own. A driver takes tens of milliseconds to load hundreds of
+/// pipelines, which a program that needs one must not pay.
 class PipelineCache {
  public:
-  /// Reads what earlier processes left in `cache_folder`. With an empty path there is no cache.
+  /// With an empty path there is no cache.
   PipelineCache(const Device& device, const std::filesystem::path& cache_folder);
-  PipelineCache(const PipelineCache&) = delete;
-  PipelineCache& operator=(const PipelineCache&) = delete;
 
-  /// Saves what is new.
-  ~PipelineCache();
-
-  [[nodiscard]] VkPipelineCache handle() const { return cache_.get(); }
-
-  /// Call it after compiling. It saves once the cache has grown by a quarter, so a process that is killed loses little,
-  /// and one that compiles much writes only a few times the final size.
-  void checkpoint();
+  /// Calls `compile` with what is stored under `name`, and stores what that adds.
+  void use(std::string_view name, const std::function<void(VkPipelineCache)>& compile);
 
  private:
   [[nodiscard]] Owned<VkPipelineCache> create(std::span<const std::byte> data) const;
-  [[nodiscard]] std::vector<std::byte> data() const;
-  [[nodiscard]] std::size_t size() const;
-  void merge(std::span<const std::byte> data);
-  void save_if_above(std::size_t threshold) noexcept;
+  [[nodiscard]] std::vector<std::byte> data_of(VkPipelineCache cache) const;
 
   const Device* device_;
-  Owned<VkPipelineCache> cache_;
-  std::mutex mutex_;  ///< For the members below.
   std::optional<CacheFiles> files_;
-  std::size_t saved_size_ = 0;
 };
 
 }  // namespace kerncat::vulkan

@@ -28,12 +28,20 @@ Pipelines::Pipelines(const Device& device, const std::filesystem::path& cache_fo
       cache_(cached_pipelines),
       stored_(device, cache_folder) {}
 
+std::string Pipelines::Key::text() const {
+  std::string text = fmt::format("{} {}", module_hash, entry_point);
+  for (const auto& [id, bits] : constants) text += fmt::format(" {}={}", id, bits);
+  for (const auto& [set, binding, type] : slots) text += fmt::format(" {}.{}:{}", set, binding, static_cast<int>(type));
+  return text;
+}
+
 SharedPipeline Pipelines::get(const Plan& plan) {
   Key key{plan.descriptor->module->hash, plan.descriptor->entry_point, plan.constants};
   for (const Slot& slot : plan.slots) key.slots.emplace_back(slot.set, slot.binding, slot.type);
   const auto make = [&] {
-    auto compiled = std::make_shared<const Compiled>(compile(plan, stored_.handle(), 0));
-    stored_.checkpoint();
+    SharedPipeline compiled;
+    stored_.use(key.text(),
+                [&](VkPipelineCache stored) { compiled = std::make_shared<const Compiled>(compile(plan, stored, 0)); });
     return std::pair(key, std::move(compiled));
   };
   return cache_.find_or_make([&](const Key& other) { return other == key; }, make);

@@ -43,6 +43,7 @@ class Pipelines {
     std::vector<SpecializationConstant> constants;
     std::vector<std::tuple<std::uint32_t, std::uint32_t, SlotType>> slots;
 
+    [[nodiscard]] std::string text() const;
     bool operator==(const Key&) const = default;
   };
 

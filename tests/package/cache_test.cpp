@@ -40,8 +40,6 @@ struct CachingDriver {
       if (data != nullptr) std::memcpy(data, words.data(), *size);
       return VK_SUCCESS;
     });
-    observe<&Table::vkMergePipelineCaches>(
-        table, [this](auto, auto target, auto, auto source) { caches[target].merge(caches[*source]); });
     observe<&Table::vkCreateComputePipelines>(table, [this](auto, VkPipelineCache cache, auto, auto info, auto...) {
       const VkSpecializationInfo& constants = *info->stage.pSpecializationInfo;
       const std::uint64_t name = checksum({static_cast<const std::byte*>(constants.pData), constants.dataSize});
@@ -90,10 +88,11 @@ TEST_CASE("a later server compiles nothing and writes nothing") {
   check_relu(driver.server(folder.path / "not/yet/made"));
   CHECK(driver.compiles == 1);
   const fs::path file = only_file_in(folder.path);
+  fs::create_hard_link(file, folder.path / "link");  // A file that is replaced loses it.
 
   check_relu(driver.server(folder.path / "not/yet/made"));
   CHECK(driver.compiles == 0);
-  CHECK(only_file_in(folder.path) == file);
+  CHECK(fs::hard_link_count(file) == 2);
 }
 
 TEST_CASE("the real driver takes back what it gave") {
@@ -136,10 +135,11 @@ TEST_CASE("another device's file is left alone, and discarded if it takes this d
   driver.identity = 1;
   check_relu(driver.server(folder.path));
   CHECK(driver.loads == 0);
-  CHECK(only_file_in(folder.path) != mine);
+  CHECK(driver.compiles == 1);
+  CHECK(only_file_in(folder.path) == mine);
 }
 
-TEST_CASE("servers that overlap keep each other's pipelines") {
+TEST_CASE("servers that overlap keep each other's pipelines, and a later one loads only those that it uses") {
   const TemporaryFolder folder;
   CachingDriver driver;
   {
@@ -152,18 +152,18 @@ TEST_CASE("servers that overlap keep each other's pipelines") {
 
   Server third = driver.server(folder.path);
   check_step(third, "abs", {2, 3});
+  CHECK(driver.loads == 1);
   check_step(third, "square", {4, 9});
   CHECK(driver.compiles == 0);
-  CHECK(files_in(folder.path).size() == 1);
 }
 
-TEST_CASE("a server saves as its cache grows, without waiting to be destroyed") {
+TEST_CASE("a server saves each pipeline at once, without waiting to be destroyed") {
   const TemporaryFolder folder;
   CachingDriver driver;
   Server server = driver.server(folder.path);
   check_step(server, "abs", {2, 3});
   check_step(server, "square", {4, 9});
-  CHECK(files_in(folder.path).size() == 1);
+  CHECK(files_in(folder.path).size() == 2);
 }
 
 TEST_CASE("no folder, one that cannot be made, and data that the driver refuses only cost time") {
@@ -202,43 +202,43 @@ TEST_CASE("a cache file with any bit flipped, of any other length or with anothe
 TEST_CASE("the folder is bounded, and only the cache's own files go") {
   const TemporaryFolder folder;
   const vulkan::CacheLimits limits{.payload = 100, .folder = 300};
-  const auto count = [&](std::string_view owner) { return CacheFiles(folder.path, owner, limits).read([](auto) {}); };
-  files::write_bytes(folder.path / "notes", {Bytes(1000)});
-  files::write_bytes(folder.path / ".kerncat-of-a-killed-process.tmp", {Bytes(100)});
-  for (const char* owner : {"oldest", "older", "newest"}) {
+  CacheFiles stored(folder.path, "device", limits);
+  const auto age = [&] {
     for (const fs::path& file : files_in(folder.path)) {
       fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
     }
-    CacheFiles(folder.path, owner, limits).replace(Bytes(100));
+  };
+  const auto has = [&](const char* name) { return !stored.read(name).empty(); };
+  files::write_bytes(folder.path / "notes", {Bytes(1000)});
+  files::write_bytes(folder.path / ".kerncat-of-a-killed-process.tmp", {Bytes(100)});
+  for (const char* name : {"used", "unused"}) {
+    age();
+    stored.write(name, Bytes(100));
   }
-  CHECK(std::array{count("oldest"), count("older"), count("newest")} == std::array<std::size_t, 3>{0, 1, 1});
+  age();
+  CHECK(has("used"));
+  age();
+  stored.write("new", Bytes(100));
+  stored.write("too large", Bytes(101));
+  CHECK(std::array{has("used"), has("unused"), has("new"), has("too large")} == std::array{true, false, true, false});
   CHECK(files_in(folder.path).size() == 3);
   CHECK(fs::exists(folder.path / "notes"));
-
-  CacheFiles overgrown(folder.path, "newest", limits);
-  overgrown.read([](auto) {});
-  overgrown.replace(Bytes(101));
-  CHECK(count("newest") == 0);
 }
 
-TEST_CASE("writers that race lose nothing") {
+TEST_CASE("a reader among writers that race gets one whole payload") {
   const TemporaryFolder folder;
-  constexpr int writers = 4, rounds = 50;
-  const auto add = [&](int number) {
-    CacheFiles stored(folder.path, "device");
-    std::set<std::byte> all{static_cast<std::byte>(number)};
-    stored.read([&](std::span<const std::byte> payload) { all.insert(payload.begin(), payload.end()); });
-    stored.replace(Bytes(all.begin(), all.end()));
-    return all.size();
-  };
   std::vector<std::jthread> threads;
-  for (int writer = 0; writer < writers; ++writer) {
+  for (int writer = 1; writer <= 4; ++writer) {
     threads.emplace_back([&, writer] {
-      for (int round = 0; round < rounds; ++round) add(writer * rounds + round);
+      CacheFiles stored(folder.path, "device");
+      for (int round = 0; round < 50; ++round) {
+        stored.write("pipeline", Bytes(writer * 1000U, static_cast<std::byte>(writer)));
+        const Bytes got = stored.read("pipeline");
+        CHECK((!got.empty() && got == Bytes(std::to_integer<std::size_t>(got[0]) * 1000, got[0])));
+      }
     });
   }
   threads.clear();
-  CHECK(add(0) == writers * rounds);
   CHECK(files_in(folder.path).size() == 1);
 }
 

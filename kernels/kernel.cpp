@@ -23,6 +23,18 @@ bool Resize::keeps_range() const {
          (takes_means(tables[Axis::z]) && takes_means(tables[Axis::y]) && takes_means(tables[Axis::x]));
 }
 
+bool Decoding::has_pairs() const {
+  const View& u = chroma[0].view;
+  const View& v = chroma[1].view;
+  const int size = size_of(u.dtype);
+  const int pair = u.is_image() ? u.image_format->size() : 2 * size;
+  const auto step_alike = [&](Axis axis) {
+    return axis == Axis::c || (u.stride(axis) == v.stride(axis) && u.stride(axis) % pair == 0);
+  };
+  return chroma[0].buffer == chroma[1].buffer && std::ranges::all_of(all_axes, step_alike) && pair > size &&
+         u.offset % pair == 0 && v.offset == u.offset + size;
+}
+
 bool Kernel::only_moves() const {
   const auto* resize = std::get_if<Resize>(&core);
   return is<Copy>() || is<Shuffle>() || (resize != nullptr && resize->arithmetic == Arithmetic::copy);

@@ -14,6 +14,9 @@
 
 namespace kerncat {
 
+/// A pixel of this many lanes is long enough for a blur to treat it as a row.
+inline constexpr std::int64_t long_pixel = 16;
+
 struct Copy {};
 
 struct Blur {
@@ -42,6 +45,9 @@ struct Decoding {
   std::array<Operand, 2> chroma;  ///< U and V.
   Operand colour_matrix;
   bool interpolates = false;
+
+  /// Whether one load gives a U and its V: they are the red and green of a texel, or an aligned pair of elements.
+  [[nodiscard]] bool has_pairs() const;
 };
 
 /// Depth to space, or its inverse.

@@ -38,10 +38,32 @@ bool describe(Query& query, const Blur& blur) {
   return is_mean(blur.weights) && (blur.border != "constant" || blur.fill == 0);
 }
 
-/// The same tables as shaders/resize/stream.comp reads them: in whole steps that stay inside a row, and by source row.
-void attach_streams(Query& query, const Resize& resize, std::int64_t width) {
+/// 6 or 8 if every four outputs read just that many pixels, two each, at even steps from the first. Else 0.
+std::int64_t span_of(const AxisTable& x) {
+  if (x.taps != 2 || x.size() % 4 != 0) return 0;
+  const std::int64_t span = x.first[3] + 2;
+  const auto is_regular = [&](std::int64_t o) { return x.first[o] == o * span / 4; };
+  return (span == 6 || span == 8) && std::ranges::all_of(std::views::iota(std::int64_t{0}, x.size()), is_regular) ? span
+                                                                                                                  : 0;
+}
+
+/// Whether a table is the linear enlargement by two, between pixel centres, of a source of `length`.
+bool doubles(const AxisTable& table, std::int64_t length) {
+  const auto is_regular = [&](std::int64_t o) {
+    const double position = std::clamp(0.5 * static_cast<double>(o) - 0.25, 0.0, static_cast<double>(length - 1));
+    const double past = position - table.first[o];
+    return past >= 0 && past <= 1 && table.weights[2 * o] == 1 - past && table.weights[2 * o + 1] == past;
+  };
+  return table.taps == 2 && table.size() == 2 * length &&
+         std::ranges::all_of(std::views::iota(std::int64_t{0}, table.size()), is_regular);
+}
+
+/// The same tables as streams.glsl reads them: in whole steps that stay inside a row, and by source row.
+void attach_streams(Query& query, const Resize& resize, const View& source) {
+  const std::int64_t width = source.extent(Axis::x);
   const AxisTable& x = resize.tables[Axis::x];
   query.facts["x_overhangs"] = std::int64_t{pitch_of(x) > width};
+  query.facts["x_span"] = span_of(x);
   Bytes steps;
   append_steps(steps, x, resize.arithmetic, pitch_of(x), width);
   query.extras.push_back(table_operand("x_steps", DType::s32, std::move(steps)));
@@ -51,6 +73,16 @@ void attach_streams(Query& query, const Resize& resize, std::int64_t width) {
   Bytes turns;
   stream.append_to(turns, stream.live(), resize.arithmetic);
   query.extras.push_back(table_operand("y_stream", DType::s32, std::move(turns)));
+  if (query.facts.contains("yuv")) {
+    const auto is_even = [](std::int64_t index) { return index % 2 == 0; };
+    query.facts["starts_even"] = std::int64_t{stream.starts_even() && std::ranges::all_of(x.first, is_even) &&
+                                              is_even(width) && is_even(source.extent(Axis::y))};
+  }
+
+  if (resize.tables[Axis::y].taps <= 2) return;
+  Bytes bands;
+  append_bands(bands, resize.tables[Axis::y], resize.arithmetic);
+  query.extras.push_back(table_operand("y_bands", DType::s32, std::move(bands)));
 }
 
 bool describe(Query& query, const Resize& resize) {
@@ -59,13 +91,16 @@ bool describe(Query& query, const Resize& resize) {
   attach_table(query, "y", tables[Axis::y], resize.arithmetic);
   const bool is_exact = rounds_to_bytes(resize.arithmetic);
   const View& source = query.inputs.front().view;
-  if (resize.arithmetic != Arithmetic::copy) attach_streams(query, resize, source.extent(Axis::x));
+  if (resize.arithmetic != Arithmetic::copy) attach_streams(query, resize, source);
   if (tables[Axis::z].first != AxisTable::identity(source.extent(Axis::z), resize.arithmetic).first ||
       tables[Axis::z].taps > 1) {
     attach_table(query, "z", tables[Axis::z], is_exact ? Arithmetic::copy : resize.arithmetic);
   }
   query.facts["one_axis"] = std::int64_t{is_identity(tables[Axis::x], source.extent(Axis::x), resize.arithmetic) ||
                                          is_identity(tables[Axis::y], source.extent(Axis::y), resize.arithmetic)};
+
+  query.facts["doubles"] = std::int64_t{doubles(tables[Axis::x], source.extent(Axis::x)) &&
+                                        doubles(tables[Axis::y], source.extent(Axis::y))};
 
   query.operation = resize.is_bilinear ? "resize_bilinear@1" : "resize@1";
   if (!resize.is_bilinear) {
@@ -89,16 +124,6 @@ bool describe(Query& query, const Foreign& foreign) {
   return false;
 }
 
-/// Whether U and V are the red and green of the same texels.
-bool shares_texels(const std::array<Operand, 2>& chroma) {
-  const View& u = chroma[0].view;
-  const View& v = chroma[1].view;
-  const auto step_alike = [&](Axis axis) { return axis == Axis::c || u.stride(axis) == v.stride(axis); };
-  return u.is_image() && chroma[0].buffer == chroma[1].buffer && std::ranges::all_of(all_axes, step_alike) &&
-         u.image_format->channels > 1 && u.offset % u.image_format->size() == 0 &&
-         v.offset == u.offset + size_of(u.dtype);
-}
-
 /// Makes a copy's rows as long as they can be, by joining axes that follow on from them in both views.
 void join_rows(View& src, View& dst, const PostOpChain& chain) {
   if (src.lanes() == 0 || dst.lanes() == 0 || src.is_image() || dst.is_image()) return;
@@ -120,6 +145,34 @@ void join_rows(View& src, View& dst, const PostOpChain& chain) {
       if (axis == Axis::c) view->straight_alpha = false;
     }
   }
+
+  // Rows that did not join become slices, which leaves each pixel's many channels a column with no gaps.
+  if (src.lanes() > 4 && dst.lanes() == 1 && src.extent(Axis::z) == 1 && src.extent(Axis::y) > 1) {
+    for (View* view : {&src, &dst}) *view = view->transposed(Axis::y, Axis::z);
+  }
+}
+
+/// Whether a blur along x had better go down the rows of `by_pixel_rows`, since its window is too wide for a tile.
+bool goes_by_pixel_rows(const Kernel& kernel, const View& src, const View& dst) {
+  constexpr std::int64_t widest_window = 256;
+  const auto* blur = std::get_if<Blur>(&kernel.core);
+  if (blur == nullptr || blur->axis != "x" || std::ssize(blur->weights) * src.lanes() <= widest_window) return false;
+  const PostOpChain& chain = kernel.chain;
+  const int block = src.layout.block();
+  return src.lanes() >= long_pixel && src.lanes() == dst.lanes() && block == dst.layout.block() &&
+         src.extent(Axis::c) % block == 0 && src.extent(Axis::z) == 1 && !chain.pads() && chain.tensor_count() == 0 &&
+         !chain.has_channel_values();
+}
+
+/// The same elements, with each pixel's lanes as a row and each row as a slice. What went across now goes down.
+View by_pixel_rows(const View& view) {
+  View turned{.dtype = view.dtype, .layout = Layout::ncdhw, .dims = view.dims, .offset = view.offset};
+  turned.dims[Axis::c] = {.extent = view.extent(Axis::c) / view.lanes(), .stride = view.stride(Axis::c)};
+  if (turned.extent(Axis::c) == 1) turned.dims[Axis::c] = {};
+  turned.dims[Axis::z] = view.dims[Axis::y];
+  turned.dims[Axis::y] = view.dims[Axis::x];
+  turned.dims[Axis::x] = {.extent = view.lanes(), .stride = size_of(view.dtype)};
+  return turned;
 }
 
 }  // namespace
@@ -135,15 +188,23 @@ Query query_of(const Kernel& kernel, Operand src, Operand dst) {
     join_rows(src.view, dst.view, chain);
   }
 
+  std::optional<Core> turned_core;
+  if (goes_by_pixel_rows(kernel, src.view.unpacked(), dst.view.unpacked())) {
+    src.view = by_pixel_rows(src.view.unpacked());
+    dst.view = by_pixel_rows(dst.view.unpacked());
+    std::get<Blur>(turned_core.emplace(kernel.core)).axis = "y";
+  }
+
   Query query{.inputs = {src}, .outputs = {dst}};
   query.inputs.front().name = "src";
   query.outputs.front().name = "dst";
   if (const auto& decoding = kernel.decoding) {
     query.extras = {decoding->chroma[0], decoding->chroma[1], decoding->colour_matrix};
-    query.facts["yuv"] = std::int64_t{(decoding->interpolates ? 2 : 1) + (shares_texels(decoding->chroma) ? 4 : 0)};
+    query.facts["yuv"] = std::int64_t{(decoding->interpolates ? 2 : 1) + (decoding->has_pairs() ? 4 : 0)};
     query.fused.emplace_back("yuv");
   }
-  const bool keeps_range = std::visit([&](const auto& core) { return describe(query, core); }, kernel.core);
+  const Core& core = turned_core ? *turned_core : kernel.core;
+  const bool keeps_range = std::visit([&](const auto& each) { return describe(query, each); }, core);
   chain.attach(query, dst.view);
 
   const bool uses_alpha = kernel.premultiplies || kernel.restores;
@@ -159,7 +220,7 @@ Query query_of(const Kernel& kernel, Operand src, Operand dst) {
       kernel.origin == Extents{} && kernel.result.element_count() == kernel.source.view.unpacked().element_count();
   if ((kernel.is<Shuffle>() && !is_whole) || (kernel.is<Copy>() && chain.pads())) query.fused.emplace_back("window");
 
-  const View turned = kernel.source.view.unpacked().widened().transposed(Axis::x, Axis::y);
+  const View turned = query.inputs.front().view.unpacked().widened().transposed(Axis::x, Axis::y);
   query.facts["column_lanes"] = turned.lanes();
   query.facts["column_alignment"] = std::int64_t{turned.row_alignment()};
 

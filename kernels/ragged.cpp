@@ -37,6 +37,7 @@ struct Traits {
   std::int64_t lanes;
   int block;
   int alignment;
+  bool has_chroma_pairs;
   bool weights_by_alpha;
   Arithmetic arithmetic;
   bool vertical_first;
@@ -53,19 +54,20 @@ const Resize& resize_of(const Member& member) { return std::get<Resize>(member.k
 Traits traits_of(const Kernel& kernel) {
   const View& source = kernel.source.view;
   const auto& resize = std::get<Resize>(kernel.core);
-  return {source.dtype,
-          source.extent(Axis::c),
-          kernel.channels,
-          source.lanes(),
-          source.layout.block(),
-          source.element_alignment(),
-          kernel.premultiplies,
-          resize.arithmetic,
-          resize.vertical_first,
-          std::max(resize.tables[Axis::x].taps, resize.tables[Axis::y].taps) > max_short_window,
-          kernel.chain.codes(),
-          kernel.result,
-          source.is_image() ? kernel.source.buffer : no_buffer};
+  return {.dtype = source.dtype,
+          .channels = source.extent(Axis::c),
+          .picks = kernel.channels,
+          .lanes = source.lanes(),
+          .block = source.layout.block(),
+          .alignment = source.element_alignment(),
+          .has_chroma_pairs = kernel.decoding && kernel.decoding->has_pairs(),
+          .weights_by_alpha = kernel.premultiplies,
+          .arithmetic = resize.arithmetic,
+          .vertical_first = resize.vertical_first,
+          .has_long_windows = std::max(resize.tables[Axis::x].taps, resize.tables[Axis::y].taps) > max_short_window,
+          .post_ops = kernel.chain.codes(),
+          .result = kernel.result,
+          .vulkan_image = source.is_image() ? kernel.source.buffer : no_buffer};
 }
 
 std::string_view difference_of(const Traits& a, const Traits& b) {
@@ -73,7 +75,9 @@ std::string_view difference_of(const Traits& a, const Traits& b) {
   if (a.dtype != b.dtype) return "dtype";
   if (a.channels != b.channels || a.picks != b.picks || a.weights_by_alpha != b.weights_by_alpha)
     return "channels or alpha";
-  if (a.lanes != b.lanes || a.block != b.block || a.alignment != b.alignment) return "how their rows lie";
+  if (a.lanes != b.lanes || a.block != b.block || a.alignment != b.alignment ||
+      a.has_chroma_pairs != b.has_chroma_pairs)
+    return "how their rows lie";
   if (a.arithmetic != b.arithmetic) return "arithmetic";
   if (a.vertical_first != b.vertical_first) return "the axis that Pillow takes first";
   if (a.has_long_windows != b.has_long_windows) return "the length of their windows";
@@ -204,7 +208,8 @@ Query draft_query(const Group& group, const Operand& dst) {
   source.dims[Axis::n] = {.extent = dst.view.extent(Axis::n)};
   query.fused.emplace_back("ragged");
   query.facts["image_count"] = std::int64_t{std::ssize(group.members)};
-  for (const char* name : {"x_order", "x_step", "x_slack", "y_order", "y_step", "y_slack", "one_axis"})
+  for (const char* name :
+       {"x_order", "x_step", "x_slack", "y_order", "y_step", "y_slack", "x_span", "doubles", "one_axis", "starts_even"})
     query.facts.erase(name);
 
   const auto raise = [&](const char* name, std::int64_t value) {

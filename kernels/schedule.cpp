@@ -16,6 +16,8 @@ constexpr std::int64_t scratch_alignment = 256;
 /// The plan for a window of more taps than this would itself be large, and one axis at a time is always less work.
 constexpr double max_whole_window = 1 << 20;
 
+constexpr const char* less_work = "one axis at a time is less work";
+
 /// One way to run a kernel.
 struct Route {
   std::vector<Stage> stages;
@@ -44,31 +46,24 @@ class Scheduler {
     const auto* resize = std::get_if<Resize>(&kernel.core);
     const bool must_split = (resize != nullptr && resize->vertical_first) || window_of(kernel) > max_whole_window;
     Route whole = must_split ? route(split_by_axis(kernel), held, output) : route({&kernel, 1}, held, output);
+    for (std::size_t i = 1; i < whole.stages.size(); ++i) {
+      whole.stages[i].split = window_of(kernel) > max_whole_window ? less_work : "the tool rounds between its passes";
+    }
     const bool is_demanded = whole.is_resolved && is_bound(whole.stages.front().query) && demands_ != Demands{};
     if (whole.is_tuned || is_demanded || kernel.only_moves()) return whole;
 
     const View dst = (output != nullptr ? output->view : kernel.result).unpacked();
-    const Parts passes = split_by_axis(kernel);
-    Route plain = route(with_plain_rows(must_split ? passes : Parts{kernel}, dst), held, output);
-    if (plain.is_tuned) return instead_of(whole, std::move(plain));
-    Route in_passes{.is_resolved = false, .is_tuned = false};
-    if (passes.size() > 1 && !must_split) {  // Else `whole` and `plain` are these routes already.
-      in_passes = route(passes, held, output);
-      if (in_passes.is_tuned) return instead_of(whole, std::move(in_passes));
-      Route plain_passes = route(with_plain_rows(passes, dst), held, output);
-      if (plain_passes.is_tuned) return instead_of(whole, std::move(plain_passes));
-    }
-    if (const Parts turning = split_by_turning(kernel, dst); turning.size() > 1) {
-      Route turned = route(turning, held, output);
-      // These passes are all `blur`, which must not slip past a refused pin for `blur_pass`.
+    std::optional<Route> untuned;
+    for (const Parts& parts : ways_to_split(kernel, dst, must_split)) {
+      Route split = route(parts, held, output);
+      // Passes can be of another operation than the whole, and must not slip past a pin that refused it.
       const auto obeys = [&](const Stage& stage) { return is_bound(stage.query); };
-      if (turned.is_tuned && (whole.is_resolved || std::ranges::any_of(turned.stages, obeys)))
-        return instead_of(whole, std::move(turned));
+      if (!split.is_resolved || (!whole.is_resolved && std::ranges::none_of(split.stages, obeys))) continue;
+      if (split.is_tuned) return instead_of(whole, std::move(split));
+      const Route& best = untuned ? *untuned : whole;
+      if (!best.is_resolved || 2 * split.tap_visits < best.tap_visits) untuned = std::move(split);
     }
-    if (!whole.is_resolved && plain.is_resolved) return instead_of(whole, std::move(plain));
-    if (in_passes.is_resolved && 2 * in_passes.tap_visits < whole.tap_visits)
-      return instead_of(whole, std::move(in_passes));
-    return whole;
+    return untuned ? instead_of(whole, std::move(*untuned)) : whole;
   }
 
   /// A descriptor reads one of two forms of the tables, so a draft is matched before they are made for every image.
@@ -150,11 +145,11 @@ class Scheduler {
   [[nodiscard]] Route instead_of(const Route& whole, Route split) const {
     const Stage& stage = whole.stages.front();
     const std::vector<Rejection> rejections = explain(catalog_, stage.query, profile_).rejections;
-    const auto nearest = std::ranges::find_if(rejections, [](const Rejection& r) { return r.field != "arithmetic"; });
-    for (Stage& part : split.stages) {
-      part.split =
-          nearest == rejections.end() ? "one axis at a time is less work" : "as one dispatch, " + nearest->text();
-    }
+
+    // Of the kernels that got as far as their own conditions, the last in rank asks the least.
+    const auto nearest = std::ranges::find(rejections.rbegin(), rejections.rend(), "requires", &Rejection::field);
+    for (Stage& part : split.stages)
+      part.split = nearest == rejections.rend() ? less_work : "as one dispatch, " + nearest->text();
     split.stages.front().split = stage.split;
     return split;
   }

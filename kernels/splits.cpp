@@ -9,6 +9,9 @@
 namespace kerncat {
 namespace {
 
+/// The most that a tuned kernel takes along z.
+constexpr std::int64_t max_taps_in_depth = 8;
+
 /// A layout with the channels where `view`'s strides put them.
 Layout layout_like(const View& view) {
   if (view.lanes() > 1 && view.layout.block() == 1) return Layout::ndhwc;
@@ -67,6 +70,47 @@ void trim_source(View& source, Axis axis, AxisTable& table) {
   for (std::int32_t& first : table.first) first -= start;
 }
 
+/// A resize of a volume as one kernel for its depth and one for its slices. Where depth goes first, it is the y of a
+/// transposed view, which takes any taps.
+Parts split_off_depth(const Kernel& kernel) {
+  if (!kernel.is<Resize>()) return {kernel};
+  const auto& resize = std::get<Resize>(kernel.core);
+  if (resize.arithmetic != Arithmetic::real || resize.tables[Axis::z].taps == 1) return {kernel};
+  const Extents from = kernel.source.view.extents();
+  const Extents to = kernel.result.extents();
+  const auto keeping = [&](Resize pass, const Extents& extents, std::initializer_list<Axis> axes) {
+    for (const Axis axis : axes) pass.tables[axis] = AxisTable::identity(extents[axis], resize.arithmetic);
+    return pass;
+  };
+  // The bytes that a first pass along these axes moves, for each source element, until the second has read them.
+  const auto traffic = [&](std::initializer_list<Axis> axes) {
+    double read = size_of(kernel.source.view.unpacked().dtype);
+    double written = 4;
+    for (const Axis axis : axes) {
+      const double growth = static_cast<double>(to[axis]) / static_cast<double>(from[axis]);
+      read *= std::min(growth * static_cast<double>(resize.tables[axis].taps), 1.0);
+      written *= growth;
+    }
+    return read + 2 * written;
+  };
+  Extents between = to;
+  if (resize.tables[Axis::z].taps <= max_taps_in_depth && traffic({Axis::y, Axis::x}) < traffic({Axis::z})) {
+    between[Axis::z] = from[Axis::z];
+    return in_passes(kernel,
+                     {{keeping(resize, from, {Axis::z}), between}, {keeping(resize, to, {Axis::y, Axis::x}), to}},
+                     DType::f32);
+  }
+
+  between[Axis::x] = from[Axis::x];
+  between[Axis::z] = from[Axis::y];
+  between[Axis::y] = to[Axis::z];
+  Resize deep = keeping(resize, from, {Axis::y, Axis::x});
+  std::swap(deep.tables[Axis::y], deep.tables[Axis::z]);
+  Parts parts = in_passes(kernel, {{deep, between}, {keeping(resize, to, {Axis::z}), to}}, DType::f32);
+  for (Kernel& part : parts) part.source.view = part.source.view.unpacked().transposed(Axis::y, Axis::z);
+  return parts;
+}
+
 Parts split_resize(Kernel kernel, Resize resize) {
   if (resize.arithmetic != Arithmetic::real && resize.arithmetic != Arithmetic::pillow) return {kernel};
   std::vector<Axis> axes;
@@ -101,6 +145,47 @@ Parts split_resize(Kernel kernel, Resize resize) {
     passes.emplace_back(std::move(pass), extents);
   }
   return in_passes(kernel, passes, resize.arithmetic == Arithmetic::pillow ? DType::u8 : DType::f32);
+}
+
+/// A blur as two passes along x that each turn the image, which suits any radius.
+Parts split_by_turning(const Kernel& kernel, const View& dst) {
+  const auto* blur = std::get_if<Blur>(&kernel.core);
+  // The second pass cannot tell colour from alpha, as a border that is premultiplied would need.
+  if (blur == nullptr || (kernel.premultiplies && blur->border == "constant" && blur->fill != 0)) return {kernel};
+  const auto pass_along = [&](char axis) {
+    const bool is_blurred = blur->axis.find(axis) != std::string::npos;
+    return Blur{.weights = is_blurred ? blur->weights : std::vector{1.0},
+                .axis = "x",
+                .border = blur->border,
+                .fill = blur->fill};
+  };
+
+  Parts parts{kernel};
+  const View source = kernel.source.view.unpacked();
+  if (source.lanes() == 0 || (kernel.premultiplies && source.lanes() != source.extent(Axis::c))) {
+    parts = with_plain_rows(parts, View::with_extents(dst.dtype, Layout::ndhwc, dst.extents()));
+  }
+  Kernel& first = parts.back();
+  first.source.view = first.source.view.unpacked().transposed(Axis::x, Axis::y);
+  first.core = pass_along('y');
+  first.restores = false;
+  first.chain = {};
+  first.result = with_aligned_rows(DType::f32, first.source.view.extents());
+
+  Kernel second = kernel_after(first, {});
+  second.source.view = second.source.view.transposed(Axis::x, Axis::y);
+  second.core = pass_along('x');
+  second.chain = kernel.chain;
+  second.result = kernel.result;
+  second.steps = kernel.steps;
+  parts.push_back(std::move(second));
+  if (dst.lanes() != 1 || dst.element_alignment() != size_of(dst.dtype) || kernel.restores) {
+    const DType between = kernel.chain.empty() && !kernel.restores ? dst.dtype : DType::f32;
+    hand_on(parts, between, Layout::ncdhw);
+    parts.back().source.view = parts[parts.size() - 2].result = with_aligned_rows(between, dst.extents());
+    parts.back().restores = kernel.restores;
+  }
+  return parts;
 }
 
 }  // namespace
@@ -144,44 +229,18 @@ Parts with_plain_rows(Parts parts, const View& dst) {
   return parts;
 }
 
-Parts split_by_turning(const Kernel& kernel, const View& dst) {
-  const auto* blur = std::get_if<Blur>(&kernel.core);
-  // The second pass cannot tell colour from alpha, as a border that is premultiplied would need.
-  if (blur == nullptr || (kernel.premultiplies && blur->border == "constant" && blur->fill != 0)) return {kernel};
-  const auto pass_along = [&](char axis) {
-    const bool is_blurred = blur->axis.find(axis) != std::string::npos;
-    return Blur{.weights = is_blurred ? blur->weights : std::vector{1.0},
-                .axis = "x",
-                .border = blur->border,
-                .fill = blur->fill};
-  };
+std::vector<Parts> ways_to_split(const Kernel& kernel, const View& dst, bool only_by_axis) {
+  const Parts passes = split_by_axis(kernel);
+  std::vector<Parts> ways;
+  if (!only_by_axis) ways = {with_plain_rows({kernel}, dst), split_off_depth(kernel)};
+  const std::int64_t before_passes = std::ssize(ways);
+  if (passes.size() > 1) ways.insert(ways.end(), {passes, with_plain_rows(passes, dst)});
 
-  Parts parts{kernel};
-  const View source = kernel.source.view.unpacked();
-  if (source.lanes() == 0 || (kernel.premultiplies && source.lanes() != source.extent(Axis::c))) {
-    parts = with_plain_rows(parts, View::with_extents(dst.dtype, Layout::ndhwc, dst.extents()));
-  }
-  Kernel& first = parts.back();
-  first.source.view = first.source.view.unpacked().transposed(Axis::x, Axis::y);
-  first.core = pass_along('y');
-  first.restores = false;
-  first.chain = {};
-  first.result = with_aligned_rows(DType::f32, first.source.view.extents());
-
-  Kernel second = kernel_after(first, {});
-  second.source.view = second.source.view.transposed(Axis::x, Axis::y);
-  second.core = pass_along('x');
-  second.chain = kernel.chain;
-  second.result = kernel.result;
-  second.steps = kernel.steps;
-  parts.push_back(std::move(second));
-  if (dst.lanes() != 1 || dst.element_alignment() != size_of(dst.dtype) || kernel.restores) {
-    const DType between = kernel.chain.empty() && !kernel.restores ? dst.dtype : DType::f32;
-    hand_on(parts, between, Layout::ncdhw);
-    parts.back().source.view = parts[parts.size() - 2].result = with_aligned_rows(between, dst.extents());
-    parts.back().restores = kernel.restores;
-  }
-  return parts;
+  // Long pixels need no turning, which would cost them a third dispatch.
+  ways.insert(kernel.source.view.lanes() < long_pixel ? ways.begin() + before_passes : ways.end(),
+              split_by_turning(kernel, dst));
+  std::erase_if(ways, [](const Parts& parts) { return parts.size() == 1; });
+  return ways;
 }
 
 double window_of(const Kernel& kernel) {

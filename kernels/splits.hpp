@@ -16,8 +16,8 @@ using Parts = std::vector<Kernel>;
 /// Adds copies before and after, where needed, so that the cores work between gapless rows of one layout.
 [[nodiscard]] Parts with_plain_rows(Parts parts, const View& dst);
 
-/// A blur as two passes along x that each turn the image, which suits any radius; any other kernel as it is.
-[[nodiscard]] Parts split_by_turning(const Kernel& kernel, const View& dst);
+/// The ways to run a filter in several dispatches, those that move the least memory first.
+[[nodiscard]] std::vector<Parts> ways_to_split(const Kernel& kernel, const View& dst, bool only_by_axis);
 
 /// The taps of one output element, over all axes together.
 [[nodiscard]] double window_of(const Kernel& kernel);

@@ -111,8 +111,8 @@ Bytes colour_matrix_of(const Arguments& arguments, double white) {
   const double level = is_deep ? 256 : 1;
   const double full_span = is_deep ? 1023 * 64 : 255;
   const double black = is_full ? 0 : 16 * level;
-  const double luma = white / (is_full ? full_span : 219 * level);
-  const double chroma = white / (is_full ? full_span : 224 * level);
+  const double luma = 1 / (is_full ? full_span : 219 * level);
+  const double chroma = 1 / (is_full ? full_span : 224 * level);
 
   const double from_u = 2 * (1 - blue) * chroma;
   const double from_v = 2 * (1 - red) * chroma;

@@ -29,17 +29,27 @@ layout(constant_id = 37) const int SLAB = 4;
 // Without it a strip is ROWS rows, which suits floats: they fill the registers too soon to gain from marching.
 layout(constant_id = 38) const bool MARCHES = true;
 
+// A constant border of 0 is loaded as such. Any other may not fit the source's dtype, and replaces values instead.
+layout(constant_id = 39) const bool HAS_FILL = false;
+
+// Rows that are loaded ahead from any alignment stay the whole words that hold them until they are needed.
+const bool DEFERS = MARCHES && SRC_SIZE == 1 && SRC_ALIGNMENT < 4;
+
+// Neighbouring runs that a thread makes together, so that they share its reads of shared memory.
+layout(constant_id = 40) const int JOB_RUNS = 1;
+
 const int RADIUS = RADIUS_X > RADIUS_Y ? RADIUS_X : RADIUS_Y;
 const int REACH = RADIUS_X * SRC_LANES;  // Elements that a window extends to either side.
 const int HALO = (REACH + 3) / 4;        // The same in quads.
 const int WINDOW = ROWS + 2 * RADIUS_Y;
-const int QUADS_PER_RUN = RUN / 4;
+const int JOB = JOB_RUNS * RUN;
+const int QUADS_PER_JOB = JOB / 4;
 
-// Quad q lies in band q % QUADS_PER_RUN, so that the threads of either phase meet in no bank.
-const int BAND = THREADS / QUADS_PER_RUN + (QUADS_PER_RUN > 1 ? 8 / QUADS_PER_RUN : 0);
-shared vec4 tile[SLAB * QUADS_PER_RUN * BAND];
+// Quad q lies in band q % QUADS_PER_JOB, so that the threads of either phase meet in no bank.
+const int BAND = THREADS / QUADS_PER_JOB + (QUADS_PER_JOB > 1 ? 8 / QUADS_PER_JOB : 0);
+shared vec4 tile[SLAB * QUADS_PER_JOB * BAND];
 
-int slot(int row, int quad) { return (row * QUADS_PER_RUN + quad % QUADS_PER_RUN) * BAND + quad / QUADS_PER_RUN; }
+int slot(int row, int quad) { return (row * QUADS_PER_JOB + quad % QUADS_PER_JOB) * BAND + quad / QUADS_PER_JOB; }
 
 float weights[2 * RADIUS + 1];
 
@@ -61,11 +71,13 @@ Address address_of(Column column, int y) {
 
 uvec4 load_quad(Address address) { return load_source(address, 4 * SRC_SIZE, SRC_ALIGNMENT); }
 
-// ROWS rows from `top`: as packets inside the image, and element by element at its edges.
+// ROWS rows from `top`: as packets inside the image, and element by element at its edges. See settle().
 void load_rows(Column column, int top, out uvec4 packets[ROWS]) {
   if (has_rows(column, top, ROWS)) {
     Address address = address_of(column, top);
-    [[unroll]] for (int i = 0; i < ROWS; ++i, address += src.stride_y) packets[i] = load_quad(address);
+    [[unroll]] for (int i = 0; i < ROWS; ++i, address += src.stride_y) {
+      packets[i] = DEFERS ? uvec4(AT(Bytes4, address & ~3l), AT(Bytes4, address + 3 & ~3l), 0, 0) : load_quad(address);
+    }
     return;
   }
   ivec4 offsets;
@@ -77,8 +89,18 @@ void load_rows(Column column, int top, out uvec4 packets[ROWS]) {
     Address row = advance(column.image, inside_near(top + i, src.height), src_row_stride());
     packets[i] = uvec4(0);
     [[unroll]] for (int e = 0; e < 4; ++e) {
-      set_element(packets[i], SRC_SIZE, e, load_bits(advance(row, offsets[e], SRC_SIZE)));
+      bool is_fill = is_filled(top + i, src.height) || is_filled(pixel_of(column, e), src.width);
+      set_element(packets[i], SRC_SIZE, e, is_fill ? 0u : load_bits(advance(row, offsets[e], SRC_SIZE)));
     }
+  }
+}
+
+// Makes packets of what load_rows() deferred, which would have had to wait for its loads to do so.
+void settle(Column column, int top, inout uvec4 packets[ROWS]) {
+  if (!DEFERS) return;
+  uint mask = has_rows(column, top, ROWS) ? 24u : 0u, first = uint(address_of(column, top));
+  [[unroll]] for (int i = 0; i < ROWS; ++i) {
+    packets[i].x = funnel(packets[i].x, packets[i].y, 8u * (first + uint(i % 4 * src_row_stride())) & mask);
   }
 }
 
@@ -87,7 +109,7 @@ void sum_down(Column column, int top, uvec4 window[WINDOW], out vec4 sums[ROWS])
   vec4 values[WINDOW];
   [[unroll]] for (int j = 0; j < WINDOW; ++j) {
     [[unroll]] for (int e = 0; e < 4; ++e) {
-      bool is_fill = is_filled(top + j, src.height) || is_filled(pixel_of(column, e), src.width);
+      bool is_fill = HAS_FILL && (is_filled(top + j, src.height) || is_filled(pixel_of(column, e), src.width));
       float value = uintBitsToFloat(weighted_number_of(window[j], e));
       values[j][e] = is_fill ? fill_value(fill, e % SRC_LANES == SRC_LANES - 1) : value;
     }
@@ -98,32 +120,38 @@ void sum_down(Column column, int top, uvec4 window[WINDOW], out vec4 sums[ROWS])
   }
 }
 
-void sum_across(int row, int run, out Number sums[RUN]) {
-  float window[RUN + 8 * HALO];
-  [[unroll]] for (int q = 0; q < QUADS_PER_RUN + 2 * HALO; ++q) {
-    vec4 quad = tile[slot(row, q) + run];
+void sum_across(int row, int job, out float sums[JOB]) {
+  float window[JOB + 8 * HALO];
+  [[unroll]] for (int q = 0; q < QUADS_PER_JOB + 2 * HALO; ++q) {
+    vec4 quad = tile[slot(row, q) + job];
     [[unroll]] for (int e = 0; e < 4; ++e) window[4 * q + e] = quad[e];
   }
   const int SKIP = 4 * HALO - REACH;
-  float values[RUN];
-  [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = RADIUS_X > 0 ? weights[0] * window[SKIP + e] : window[e];
+  [[unroll]] for (int e = 0; e < JOB; ++e) sums[e] = RADIUS_X > 0 ? weights[0] * window[SKIP + e] : window[e];
   [[unroll]] for (int k = 1; k <= 2 * RADIUS_X; ++k) {
-    [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = fma(weights[k], window[SKIP + e + k * SRC_LANES], values[e]);
+    [[unroll]] for (int e = 0; e < JOB; ++e) sums[e] = fma(weights[k], window[SKIP + e + k * SRC_LANES], sums[e]);
   }
-  [[unroll]] for (int e = 0; e < RUN; ++e) sums[e] = floatBitsToUint(values[e]);
+}
+
+void store_job(Run first, float sums[JOB]) {
+  [[unroll]] for (int i = 0; i < JOB_RUNS; ++i) {
+    Number totals[RUN];
+    [[unroll]] for (int e = 0; e < RUN; ++e) totals[e] = floatBitsToUint(sums[i * RUN + e]);
+    if (i == 0 || i * RUN < first.left) store_sums(further(first, i * RUN), totals);
+  }
 }
 
 // Finishes SLAB rows from `first` of a turn, whose first run is `corner`. Only `rows` of the turn exist.
 void store_slab(vec4 sums[ROWS], int first, Run corner, int rows) {
   [[unroll]] for (int i = 0; i < SLAB; ++i) tile[slot(i, int(gl_LocalInvocationID.x))] = sums[(first + i) % ROWS];
   barrier();
-  const uint RUNS = TILE / RUN;
-  for (uint job = gl_LocalInvocationID.x; job < RUNS * clamp(rows - first, 0, SLAB); job += THREADS) {
-    int row = int(job / RUNS), run = int(job % RUNS);
-    if (run * RUN >= corner.left) continue;
-    Number totals[RUN];
-    sum_across(row, run, totals);
-    store_sums(below(further(corner, run * RUN), first + row), totals);
+  const uint JOBS = TILE / JOB;
+  for (uint i = gl_LocalInvocationID.x; i < JOBS * clamp(rows - first, 0, SLAB); i += THREADS) {
+    int row = int(i / JOBS), job = int(i % JOBS);
+    if (job * JOB >= corner.left) continue;
+    float totals[JOB];
+    sum_across(row, job, totals);
+    store_job(below(further(corner, job * JOB), first + row), totals);
   }
   barrier();
 }
@@ -143,6 +171,7 @@ void fill_window(Column column, int y, out uvec4 window[WINDOW]) {
   [[dont_unroll]] for (int turns = (WINDOW - 1) / ROWS; turns >= 0; --turns) {
     uvec4 rows[ROWS];
     load_rows(column, y + RADIUS_Y - turns * ROWS, rows);
+    settle(column, y + RADIUS_Y - turns * ROWS, rows);
     slide(window, rows);
   }
 }
@@ -173,6 +202,7 @@ void main() {
     store_slab(sums, 0, below(origin, y), bottom - y);
     if (ROWS > SLAB) store_slab(sums, SLAB, below(origin, y), bottom - y);
     if (is_last) break;
+    settle(column, y + ROWS + RADIUS_Y, ahead);
     slide(window, ahead);
   }
 }

@@ -64,7 +64,8 @@ void add(inout Sum sum, uvec3 weights, Number value, bool ends_row) {
 }
 
 Number load_number(Position at) {
-  return YUV != NOT_YUV ? load_rgb(at) : number_of(uvec4(load_bits(src_address(at))), 0);
+  if (YUV != NOT_YUV) return to_full_scale(load_rgb(src_address(Position(at.n, 0, 0, at.y, at.x)), at));
+  return number_of(uvec4(load_bits(src_address(at))), 0);
 }
 
 Taps x_taps = all_x_taps, y_taps = all_y_taps;

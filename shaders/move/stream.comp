@@ -9,6 +9,14 @@ layout(push_constant) uniform Push { Operands io; };
 
 layout(constant_id = 32) const int PLANES = 1;
 
+void store_plane(Run run, uvec4 packets[PLANES], int plane) {
+  uint bits[RUN];
+  [[unroll]] for (int e = 0; e < RUN; ++e) {
+    bits[e] = element_of(packets[(e * PLANES + plane) / RUN], SRC_SIZE, (e * PLANES + plane) % RUN);
+  }
+  store_moved(in_plane(run, plane), bits);
+}
+
 void main() {
   int column;
   Position row;
@@ -29,11 +37,11 @@ void main() {
   }
 
   Run run = run_at(row, column * RUN);
-  [[unroll]] for (int p = 0; p < PLANES; ++p) {
-    uint bits[RUN];
-    [[unroll]] for (int e = 0; e < RUN; ++e) {
-      bits[e] = element_of(packets[(e * PLANES + p) / RUN], SRC_SIZE, (e * PLANES + p) % RUN);
+  if (PLANES == 1) {
+    store_plane(run, packets, 0);
+  } else {
+    [[unroll]] for (int p = 0; p < PLANES; ++p) {
+      if (SRC_BLOCK == 1 || row.c + p < dst.channels) store_plane(run, packets, p);
     }
-    store_moved(in_plane(run, p), bits);
   }
 }

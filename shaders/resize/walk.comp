@@ -84,18 +84,24 @@ void filter_row(Address image, int y, int window_row) {
   }
 }
 
+void store_plane(Run run, Number weights[TAPS_Y], int window_row, int plane) {
+  Number sums[RUN];
+  [[unroll]] for (int e = 0; e < RUN; ++e) {
+    sums[e] = 0u;
+    [[unroll]] for (int k = 0; k < TAPS_Y; ++k) {
+      sums[e] = add_second_tap(sums[e], weights[k], window[(window_row + k) * VALUES + plane * RUN + e]);
+    }
+  }
+  store_sums(in_plane(run, plane), sums);
+}
+
 void store_row(Run run, int window_row) {
   Number weights[TAPS_Y];
   [[unroll]] for (int k = 0; k < TAPS_Y; ++k) weights[k] = weight(y_taps, TAPS_Y, run.row.y, k);
-  [[unroll]] for (int p = 0; p < PLANES; ++p) {
-    Number sums[RUN];
-    [[unroll]] for (int e = 0; e < RUN; ++e) {
-      sums[e] = 0u;
-      [[unroll]] for (int k = 0; k < TAPS_Y; ++k) {
-        sums[e] = add_second_tap(sums[e], weights[k], window[(window_row + k) * VALUES + p * RUN + e]);
-      }
-    }
-    store_sums(in_plane(run, p), sums);
+  if (PLANES == 1) {
+    store_plane(run, weights, window_row, 0);
+  } else {
+    [[unroll]] for (int p = 0; p < PLANES; ++p) store_plane(run, weights, window_row, p);
   }
 }
 
@@ -116,7 +122,7 @@ void main() {
   row.y *= strip_rows;
   Run run = run_at(row, column * RUN);
   int last = min(row.y + strip_rows, dst.height) - 1;
-  uint touched = touch_post_operand(row, run.start, last + 1 - row.y);
+  uint touched = touch_post_operand(row, run.start, last + 1 - row.y, 8);
   find_columns(run);
   int z = TAPS_Z > 0 ? first_tap(z_taps, dst.depth, row.z) : row.z;
   [[unroll]] for (int s = 0; s < TAPS_Z; ++s) z_weights[s] = weight(z_taps, TAPS_Z, row.z, s);

@@ -97,7 +97,7 @@ TEST_CASE("taps in a buffer can change between launches, and may be lopsided or 
   const std::vector<Tensor> inputs{upload(Levels{10, 20, 100, 200}, View::parse("u8:hw:1x4")),
                                    upload(Floats{9, 1, 0, 2}, View::parse("f32:w:4").cropped(Axis::x, 1, 3))};
   const Tensor output = server.allocate(inputs[0].view);
-  for (const std::string descriptor : {"core/blur_pass.general", "core/blur_pass.tile"}) {
+  for (const std::string descriptor : {"core/blur_pass.general", "core/blur_pass.band"}) {
     Query query = blur_pass(inputs[0].view, inputs[1].view, Axis::x);
     query.demands.descriptor = descriptor;
     INFO(descriptor);

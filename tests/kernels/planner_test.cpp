@@ -97,11 +97,13 @@ TEST_CASE("a kernel takes 32 post-ops, three of them with tensors") {
 }
 
 TEST_CASE("a blur too wide for one tuned kernel goes one axis at a time, and says what refused it") {
-  const Program program = planned("u8:hw:500x500", {"blur:radius=700"});
+  const Program program = planned("u8:hw:1500x1500", {"blur:radius=300"});
   INFO(program.explanation());
   CHECK(program.stages.size() == 2);
   CHECK(explains(program, "split: as one dispatch, core/blur."));
   CHECK(explains(program, "radius"));
+  CHECK(explains(planned("u8:hw:500x500", {"blur:radius=700"}), "split: one axis at a time is less work"));
+  CHECK(explains(planned("u8:hw:1500x1500", {"blur:radius=700"}), "core/blur.wide runs"));
 }
 
 TEST_CASE("scratch memory holds two results at most, in f32 only where they are not exact") {

@@ -3,6 +3,10 @@
 #ifndef KERNCAT_GRID
 #define KERNCAT_GRID
 
+// Whether there is more than one of each. Reading the parameter block is much of a short thread's work.
+layout(constant_id = 61) const bool HAS_SLICES = true;
+layout(constant_id = 62) const bool HAS_CHANNEL_GROUPS = true;
+
 uint group_index() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
 uint thread_index() { return group_index() * THREADS + gl_LocalInvocationID.x; }
 
@@ -29,8 +33,8 @@ bool locate_piece(uint index, int channels, out int column, out Position row) {
   column = take(index, io.parameters.columns);
   row.x = 0;
   row.y = take(index, io.parameters.strips);
-  row.z = take(index, io.parameters.slices);
-  row.c = take(index, io.parameters.channel_groups) * channels;
+  row.z = HAS_SLICES ? take(index, io.parameters.slices) : 0;
+  row.c = HAS_CHANNEL_GROUPS ? take(index, io.parameters.channel_groups) * channels : 0;
   row.n = int(index);
   return index < uint(io.parameters.image_count);
 }

@@ -25,7 +25,7 @@ Address src_address(Position at) { return src_base + offset_of(src, SRC_BLOCK, S
 // Whether the source can hold a NaN or an infinity.
 const bool SRC_IS_FLOATING = (SRC_FORMAT != 0 ? SRC_FORMAT >> 4 & 15 : SRC_DTYPE) >= F16;
 
-// Kernels read the source through these three alone, since it may be an image. They are as in memory.glsl.
+// Kernels read the source through these alone, since it may be an image. They are as in memory.glsl.
 uint load_bits(Address address) {
 #ifdef IMAGE_OPERANDS
   if (SRC_FORMAT != 0) return floatBitsToUint(load_channel(SRC, address));
@@ -33,12 +33,14 @@ uint load_bits(Address address) {
   return load_element(address, SRC_SIZE, SRC_ALIGNMENT);
 }
 
-uvec4 load_source(Address address, int bytes, int alignment) {
+uvec4 load_source(Address address, int offset, int bytes, int alignment) {
 #ifdef IMAGE_OPERANDS
-  if (SRC_FORMAT != 0) return floatBitsToUint(load_channels(SRC, address, bytes / 4));
+  if (SRC_FORMAT != 0) return floatBitsToUint(load_channels(SRC, address + offset, bytes / 4));
 #endif
-  return load_packet(address, bytes, alignment);
+  return load_packet(address, offset, bytes, alignment);
 }
+
+uvec4 load_source(Address address, int bytes, int alignment) { return load_source(address, 0, bytes, alignment); }
 
 uvec4 load_source_tail(Address address, int count, int left) {
 #ifdef IMAGE_OPERANDS
@@ -49,6 +51,18 @@ uvec4 load_source_tail(Address address, int count, int left) {
   }
 #endif
   return load_packet_tail(address, SRC_SIZE, SRC_ALIGNMENT, count, left);
+}
+
+const int MOST_LOADS = 8;
+
+// `loads` packets of `count` elements, of which only `left` may exist. One branch serves all, so that they are in
+// flight together.
+void load_sources(Address addresses[MOST_LOADS], int loads, int count, int left, out uvec4 packets[MOST_LOADS]) {
+  if (left >= count) {
+    [[unroll]] for (int i = 0; i < loads; ++i) packets[i] = load_source(addresses[i], count * SRC_SIZE, SRC_ALIGNMENT);
+  } else {
+    [[unroll]] for (int i = 0; i < loads; ++i) packets[i] = load_source_tail(addresses[i], count, left);
+  }
 }
 
 // Element `i` of a packet of source elements.

@@ -64,15 +64,16 @@ void store_element(Address address, int size, int alignment, uint bits) {
   }
 }
 
-// Any number of bytes up to 16, from an address that is a multiple of `alignment`. Where that is under 4, it reads the
-// whole words that hold them; a buffer is a whole number of words.
-uvec4 load_packet(Address address, int bytes, int alignment) {
-  if (bytes <= 2) return uvec4(load_element(address, bytes, alignment), 0, 0, 0);
-  if (bytes == 16 && alignment >= 16) return AT(Bytes16, address);
-  if (bytes == 8 && alignment >= 8) return uvec4(AT(Bytes8, address), 0, 0);
+// Up to 16 bytes from `offset` past an address. Both are multiples of `alignment`, and the offset of 4 too, so that
+// what depends on the address alone is worked out once for a loop. Where the alignment is under 4, it reads the whole
+// words that hold the bytes; a buffer is a whole number of words.
+uvec4 load_packet(Address address, int offset, int bytes, int alignment) {
+  if (bytes <= 2) return uvec4(load_element(address + offset, bytes, alignment), 0, 0, 0);
+  if (bytes == 16 && alignment >= 16) return AT(Bytes16, address + offset);
+  if (bytes == 8 && alignment >= 8) return uvec4(AT(Bytes8, address + offset), 0, 0);
 
   uint skew = alignment >= 4 ? 0u : uint(address) & 3u;
-  Address start = alignment >= 4 ? address : address & ~3l;
+  Address start = (alignment >= 4 ? address : address & ~3l) + offset;
   int count = (bytes + 3) / 4, always = bytes - 4 * (count - 1);  // Bytes of the last word that is always needed.
   uint words[5] = {0u, 0u, 0u, 0u, 0u};
   [[unroll]] for (int i = 0; i < count; ++i) words[i] = AT(Bytes4, start + 4 * i);
@@ -82,12 +83,19 @@ uvec4 load_packet(Address address, int bytes, int alignment) {
   return packet;
 }
 
-// A packet of `count` elements at the end of a row, of which only `left` exist. The others repeat the last.
+uvec4 load_packet(Address address, int bytes, int alignment) { return load_packet(address, 0, bytes, alignment); }
+
+// A packet of `count` elements at the end of a row, of which only `left` exist: at least one. The others are arbitrary.
+// It rereads the last word that exists, since a branch around each load would make them wait for one another.
 uvec4 load_packet_tail(Address address, int size, int alignment, int count, int left) {
-  uvec4 packet = uvec4(0);
-  [[unroll]] for (int i = 0; i < count; ++i) {
-    set_element(packet, size, i, load_element(address + min(i, left - 1) * size, size, alignment));
+  bool is_skewed = alignment < 4 || count * size % 4 != 0;
+  uint skew = is_skewed ? uint(address) & 3u : 0u, last = skew + uint(left * size) - 1u & ~3u;
+  uint words[5] = {0u, 0u, 0u, 0u, 0u};
+  [[unroll]] for (int i = 0; i < (count * size + 3) / 4 + int(is_skewed); ++i) {
+    words[i] = AT(Bytes4, (is_skewed ? address & ~3l : address) + int64_t(min(uint(4 * i), last)));
   }
+  uvec4 packet;
+  [[unroll]] for (int i = 0; i < 4; ++i) packet[i] = funnel(words[i], words[i + 1], 8u * skew);
   return packet;
 }
 

@@ -130,20 +130,50 @@ void load_post_operand(int slot, Position row, int start, int left, out float va
   }
 }
 
-// Brings `rows` rows of a run's first tensor into the cache together. A kernel that stores row by row would otherwise
+// Brings `rows` rows, at most `most_rows`, of a run's first tensor into the cache together. A kernel that stores row by row would otherwise
 // wait for each in turn. The caller must seem to use the result, or the loads are dropped.
-uint touch_post_operand(Position row, int start, int rows) {
+uint touch_post_operand(Position row, int start, int rows, int most_rows) {
   if (TENSOR_0 >> 24 == 0u) return 0u;
 #ifdef IMAGE_OPERANDS
   if (POST_FORMAT_0 != 0) return 0u;
 #endif
-  const int MOST_ROWS = 8;
   int dtype = int(TENSOR_0 & 255u), size = SIZE_OF(dtype);
   View view = io.parameters.post_operands[0];
   Address address = advance(io.post_operands[0] + offset_of(view, DST_BLOCK, size, row), start, size);
   uint bits = 0u;
-  [[unroll]] for (int i = 0; i < MOST_ROWS; ++i) bits |= load_element(address + min(i, rows - 1) * view.stride_y, 1, 1);
+  [[unroll]] for (int i = 0; i < most_rows; ++i) bits |= load_element(address + min(i, rows - 1) * view.stride_y, 1, 1);
   return bits;
+}
+
+// Post-op `i` of the chain. `slot` counts the tensors used so far.
+void apply_post_op(int i, Position row, int start, int left, inout int slot, inout uint padded,
+                   inout float values[RUN]) {
+  uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
+  uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
+  PostOp numbers = PostOps(uint64_t(post_op_table)).at[i];
+
+  float second[RUN];
+  [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
+  if (HAS_TENSORS && source == TENSOR) load_post_operand(slot++, row, start, left, second);
+  if (source == PER_CHANNEL) {
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      int channel = clamped_position(row, start, RUN, e).c;
+      second[e] = uintBitsToFloat(AT(Table4, advance(post_op_table + numbers.channel_values, channel, 4)));
+    }
+  }
+
+  if (op >= PAD) {
+    bool row_is_inside = all(lessThan(uvec2(ivec2(row.y, row.z) - numbers.low.yz), uvec2(numbers.count.yz)));
+    uint width = row_is_inside ? uint(numbers.count.x) : 0u;
+    [[unroll]] for (int e = 0; e < RUN; ++e) {
+      Position at = position_in(row, start + e);
+      bool outside = op == PAD ? uint(at.x - numbers.low.x) >= width : at.c == 3;
+      values[e] = outside ? second[e] : values[e];
+      padded |= uint(outside) << e;
+    }
+  } else {
+    [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = apply(op, values[e], second[e], numbers.a, numbers.b);
+  }
 }
 
 // Runs the chain on the run that starts `start` elements into `row` and `left` elements before its end.
@@ -151,33 +181,13 @@ uint touch_post_operand(Position row, int start, int rows) {
 uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) {
   uint padded = 0u;
   int slot = 0;
-  [[unroll]] for (int i = 0; i < POST_OP_COUNT; ++i) {
-    uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
-    uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
-    PostOp numbers = PostOps(uint64_t(post_op_table)).at[i];
 
-    float second[RUN];
-    [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
-    if (HAS_TENSORS && source == TENSOR) load_post_operand(slot++, row, start, left, second);
-    if (source == PER_CHANNEL) {
-      [[unroll]] for (int e = 0; e < RUN; ++e) {
-        int channel = clamped_position(row, start, RUN, e).c;
-        second[e] = uintBitsToFloat(AT(Table4, advance(post_op_table + numbers.channel_values, channel, 4)));
-      }
-    }
-
-    if (op >= PAD) {
-      bool row_is_inside = all(lessThan(uvec2(ivec2(row.y, row.z) - numbers.low.yz), uvec2(numbers.count.yz)));
-      uint width = row_is_inside ? uint(numbers.count.x) : 0u;
-      [[unroll]] for (int e = 0; e < RUN; ++e) {
-        Position at = position_in(row, start + e);
-        bool outside = op == PAD ? uint(at.x - numbers.low.x) >= width : at.c == 3;
-        values[e] = outside ? second[e] : values[e];
-        padded |= uint(outside) << e;
-      }
-    } else {
-      [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = apply(op, values[e], second[e], numbers.a, numbers.b);
-    }
+  // Common chains are no loop, since compilers give up on unrolling one that holds every operation.
+  if (POST_OP_COUNT > 0) apply_post_op(0, row, start, left, slot, padded, values);
+  if (POST_OP_COUNT > 1) apply_post_op(1, row, start, left, slot, padded, values);
+  if (POST_OP_COUNT > 2) apply_post_op(2, row, start, left, slot, padded, values);
+  if (POST_OP_COUNT > 3) {
+    [[unroll]] for (int i = 3; i < POST_OP_COUNT; ++i) apply_post_op(i, row, start, left, slot, padded, values);
   }
   return padded;
 }

@@ -10,6 +10,10 @@ layout(constant_id = 12) const bool IN_RANGE = false;
 // Elements keep their bits: the dtypes agree, and the chain does nothing but pad.
 layout(constant_id = 28) const bool VERBATIM = false;
 
+// All threads of a workgroup store together, to consecutive runs of one row. Those past its end have nothing `left`.
+// The store must then lie in no unrolled loop: NVIDIA's compiler is late to unroll one that holds a barrier.
+layout(constant_id = 63) const bool STAGED = false;
+
 const int RUN_BYTES = RUN * DST_SIZE;
 
 // Where a run goes. A kernel makes one, then steps it down the rows.
@@ -50,19 +54,46 @@ void store_elements(Address address, uvec4 packet, int count) {
 }
 
 // Whole words to an address that is any multiple of an element: the aligned words among them, and what is left at each
-// end. The cache merges the pieces, so this beats trading bytes with a neighbouring thread.
+// end.
 void store_skewed(Address address, uvec4 packet) {
-  const int WORDS = RUN_BYTES / 4;
-  uint head = DST_ALIGNMENT >= 4 ? 0u : -uint(address) & (DST_SIZE == 1 ? 3u : 2u);
+  const int LAST = RUN_BYTES > 4 ? RUN_BYTES / 4 - 1 : 0;
+  uint head = DST_ALIGNMENT >= 4 ? 0u : -uint(address) & (DST_SIZE == 1 ? 3u : 2u), tail = 4u - head;
   Address word = address + int64_t(head);
+  uvec3 words;
+  [[unroll]] for (int i = 0; i < 3; ++i) words[i] = funnel(packet[i], packet[i + 1], 8u * head);
+  if (LAST == 3) {  // Of three words, two are an aligned pair.
+    bool is_odd = (uint(word) & 4u) != 0u;
+    AT(Bytes8, word + 4 & ~7l) = is_odd ? words.yz : words.xy;
+    AT(Bytes4, word + (is_odd ? 0 : 8)) = is_odd ? words.x : words.z;
+  } else {
+    [[unroll]] for (int i = 0; i < LAST; ++i) AT(Bytes4, word + 4 * i) = words[i];
+  }
+  if (head == 0u) AT(Bytes4, word + 4 * LAST) = packet[LAST];
   if ((head & 1u) != 0u) store_packet(address, 1, packet);
   if ((head & 2u) != 0u) store_packet(word - 2, 2, packet >> 8u * (head & 1u));
-  [[unroll]] for (int i = 0; i < WORDS - 1; ++i) AT(Bytes4, word + 4 * i) = funnel(packet[i], packet[i + 1], 8u * head);
+  if ((tail & 2u) != 0u) store_packet(word + 4 * LAST, 2, uvec4(packet[LAST] >> 8u * head));
+  if ((tail & 1u) != 0u) store_packet(address + (RUN_BYTES - 1), 1, uvec4(packet[LAST] >> 24));
+}
 
-  uint tail = 4u - head, last = packet[max(WORDS - 1, 0)];
-  if (head == 0u) AT(Bytes4, word + 4 * (WORDS - 1)) = last;
-  if ((tail & 2u) != 0u) store_packet(word + 4 * (WORDS - 1), 2, uvec4(last >> 8u * head));
-  if ((tail & 1u) != 0u) store_packet(address + (RUN_BYTES - 1), 1, uvec4(last >> 24));
+shared uint stage[STAGED ? THREADS * RUN_BYTES / 4 + 1 : 1];
+
+// The workgroup's runs as one, so that neighbouring threads store neighbouring words. The cache takes a piece of a
+// sector no faster than all of it, and skewed runs make five or six pieces of each.
+void store_staged(Run run, uvec4 packet) {
+  int thread = int(gl_LocalInvocationID.x);
+  barrier();
+  [[unroll]] for (int i = 0; i < RUN_BYTES / 4; ++i) stage[thread * (RUN_BYTES / 4) + i] = packet[i];
+  barrier();
+  Address start = run.address - thread * RUN_BYTES;
+  int bytes = min(run.left + thread * RUN, THREADS * RUN) * DST_SIZE;
+  int head = min(-int(start) & 3, bytes), body = bytes - head & -4;
+  Address first = start + (head + 4 * thread);
+  [[unroll]] for (int i = 0; i < RUN_BYTES / 4; ++i) {
+    uint bits = funnel(stage[thread + i * THREADS], stage[thread + i * THREADS + 1], uint(8 * head));
+    if (4 * (thread + i * THREADS) < body) AT(Bytes4, first + 4 * i * THREADS) = bits;
+  }
+  int loose = thread < head ? thread : thread + body;  // A byte before the words, or after them.
+  if (loose < bytes) store_packet(start + loose, 1, uvec4(stage[loose >> 2] >> 8 * (loose & 3)));
 }
 
 void store_run(Run run, uvec4 packet) {
@@ -73,7 +104,9 @@ void store_run(Run run, uvec4 packet) {
   }
 #endif
   const int PIECE = RUN_BYTES & -RUN_BYTES;  // A third of a run of three-channel pixels, and all of any other.
-  if (RUN > 1 && run.left < RUN || DST_ALIGNMENT < PIECE && (PIECE < 4 || DST_ALIGNMENT < DST_SIZE)) {
+  if (STAGED) {
+    store_staged(run, packet);
+  } else if (RUN > 1 && run.left < RUN || DST_ALIGNMENT < PIECE && (PIECE < 4 || DST_ALIGNMENT < DST_SIZE)) {
     store_elements(run.address, packet, run.left);
   } else if (DST_ALIGNMENT < PIECE) {
     store_skewed(run.address, packet);

@@ -8,7 +8,8 @@ layout(constant_id = 34) const int LIVE = 1;
 // Horizontal taps for each turn of their loop: 2, and then there is one turn, or 4.
 layout(constant_id = 35) const int STEP_X = 2;
 
-// What an output row takes from the stream before it is complete. kernels/row_stream.hpp lays it out.
+// What an output row, or a band of four, takes from the stream before it is complete.
+// kernels/row_stream.hpp lays it out.
 struct Turn {
   int first_row;
   int rows;         // Even.
@@ -21,11 +22,15 @@ Turn turn_of(Address stream, int y) {
   return Turn(words.x, words.y, stream + words.z, words.w);
 }
 
-// The weight of source row `pair + j` of a turn, `j` being 0 or 1, in the output row that is `ahead` of the turn's.
-Number share_of(Turn turn, int pair, int j, int ahead) {
+const int SHARES = 2 * LIVE;
+
+// The weights of source rows `pair` and the next of a turn: in its first output row, and in each after it.
+void load_shares(Turn turn, int pair, out Number shares[SHARES]) {
   const int WIDTH = LIVE > 1 ? 4 : 2;
-  int i = j * LIVE + ahead;
-  return tap_weights(Taps(turn.weights, LIVE, LIVE), pair, i / WIDTH * WIDTH, WIDTH)[i % WIDTH];
+  [[unroll]] for (int i = 0; i < SHARES; i += WIDTH) {
+    uvec4 weights = pair < turn.rows ? tap_weights(Taps(turn.weights, LIVE, LIVE), pair, i, WIDTH) : uvec4(0);
+    [[unroll]] for (int k = 0; k < WIDTH; ++k) shares[i + k] = weights[k];
+  }
 }
 
 // The STEP_X weights from tap `k` of output `x`. Neighbouring outputs lie together, so a subgroup reads few lines.

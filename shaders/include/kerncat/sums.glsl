@@ -25,6 +25,10 @@ Number add_tap(Number sum, Number weight, Number value) {
   return floatBitsToUint(fma(uintBitsToFloat(weight), uintBitsToFloat(value), uintBitsToFloat(sum)));
 }
 
+Number add_sums(Number a, Number b) {
+  return ARITHMETIC == REAL ? floatBitsToUint(uintBitsToFloat(a) + uintBitsToFloat(b)) : a + b;
+}
+
 Number end_first_pass(Number sum) {
   if (ARITHMETIC == PILLOW) return Number(clamp(int(sum) + (1 << 21) >> 22, 0, 255));
   return ARITHMETIC == OPENCV ? sum >> 4 : sum;

@@ -100,14 +100,15 @@ float srgb_of(float light) {
 }
 
 // Rounds as a store to a buffer does, and leaves the device a value that its format holds, since it may round either
-// way. An sRGB image is bound as its plain format.
+// way. Not by nearest_integers(): NVIDIA's compiler folds its subtraction into the constant factor, `precise` or not.
+// An sRGB image is bound as its plain format.
 void store_texel(ivec3 at, vec4 texel) {
   [[unroll]] for (int c = 0; c < channels_of(DST); ++c) {
     if (dtype_of(DST) == F16) texel[c] = quantize(texel[c], F16);
     if (dtype_of(DST) < F16) texel[c] = clamp_number(texel[c], 0.0, white_of(DST));
     if (is_srgb(DST) && c < 3) texel[c] = srgb_of(texel[c]);
   }
-  imageStore(dst_image, at, dtype_of(DST) < F16 ? nearest_integers(texel, 1.0) * (1.0 / white_of(DST)) : texel);
+  imageStore(dst_image, at, dtype_of(DST) < F16 ? roundEven(texel) * (1.0 / white_of(DST)) : texel);
 }
 
 // The first `left` of `count` elements, which are whole texels.

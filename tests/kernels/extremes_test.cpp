@@ -71,9 +71,9 @@ TEST_CASE("a grid longer than 65,535 workgroups covers every element") {
 }
 
 TEST_CASE("so does one of a kernel whose workgroups each own a tile") {
-  Job job = job_of("u8:nhw:66001x2x3", {"box:radius=1"});
+  Job job = job_of("u8:nhw:66001x2x49", {"box:radius=1"});
   job.demands.descriptor = "core/blur.tile";
-  const Plan plan = *plan_of(job).stages.front().resolution.plan;
+  const Plan plan = plan_of(job).stages.front().resolution.plan.value();
   const Size3 grid = plan.dispatches.front().grid;
   CHECK(std::int64_t{grid[0]} * grid[1] > 65535);
   check(job);

@@ -45,12 +45,17 @@ struct PostOp {
 
 layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer PostOps { PostOp at[]; };
 
-float apply(uint op, float x, float y, float a, float b) {
+// The operations that take many instructions. A chain without them leaves them out before it is unrolled, since a
+// compiler gives up on unrolling a long loop.
+const uint CURVES = 1u << ELU | 1u << LOGISTIC | 1u << TANH | 1u << GELU | 1u << GELU_TANH | 1u << SWISH | 1u << MISH |
+                    1u << SOFTPLUS | 1u << POW | 1u << SQRT | 1u << EXP | 1u << LOG;
+#define CURVE_BIT(code) (CURVES >> ((code) & 31u) & ~((code) >> 5) & 1u)
+#define CURVE_BITS(codes) (CURVE_BIT(codes) | CURVE_BIT(codes >> 8) | CURVE_BIT(codes >> 16) | CURVE_BIT(codes >> 24))
+const bool MAY_CURVE = (POST_OP_COUNT > 8 ? 1u : CURVE_BITS(CODES_0) | CURVE_BITS(CODES_1)) != 0u;
+
+float apply_curve(uint op, float x, float a, float b) {
   switch (op) {
-    case RELU: return x > 0.0 ? x : 0.0;
-    case LEAKY_RELU: return x > 0.0 ? x : a * x;
     case ELU: return x > 0.0 ? x : a * exp_minus_one(x);
-    case CLIP: return clip(x, a, b);
     case LOGISTIC: return logistic(x);
     case TANH: return a * hyperbolic_tangent(b * x);
     case GELU: return gelu(x);
@@ -58,15 +63,24 @@ float apply(uint op, float x, float y, float a, float b) {
     case SWISH: return x * logistic(a * x);
     case MISH: return mish(x);
     case SOFTPLUS: return softplus(x, a);
+    case POW: return power(x, b, a);
+    case SQRT: return square_root(x);
+    case EXP: return exponential(x);
+    default: return logarithm(x);
+  }
+}
+
+float apply(uint op, float x, float y, float a, float b) {
+  if (MAY_CURVE && CURVE_BIT(op) != 0u) return apply_curve(op, x, a, b);
+  switch (op) {
+    case RELU: return x > 0.0 ? x : 0.0;
+    case LEAKY_RELU: return x > 0.0 ? x : a * x;
+    case CLIP: return clip(x, a, b);
     case HARD_SIGMOID: return clip(fma(a, x, b), 0.0, 1.0);
     case HARD_SWISH: return x * clip((x + 3.0) * (1.0 / 6.0), 0.0, 1.0);
     case LINEAR: return fma(a, x, b);
-    case POW: return power(x, b, a);
     case ABS: return abs(x);
     case SQUARE: return x * x;
-    case SQRT: return square_root(x);
-    case EXP: return exponential(x);
-    case LOG: return logarithm(x);
     case ROUND: return roundEven(x);
     case ROUND_HALF_UP: return floor(x + 0.5);
     case ADD: return x + y;
@@ -145,49 +159,38 @@ uint touch_post_operand(Position row, int start, int rows, int most_rows) {
   return bits;
 }
 
-// Post-op `i` of the chain. `slot` counts the tensors used so far.
-void apply_post_op(int i, Position row, int start, int left, inout int slot, inout uint padded,
-                   inout float values[RUN]) {
-  uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
-  uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
-  PostOp numbers = PostOps(uint64_t(post_op_table)).at[i];
-
-  float second[RUN];
-  [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
-  if (HAS_TENSORS && source == TENSOR) load_post_operand(slot++, row, start, left, second);
-  if (source == PER_CHANNEL) {
-    [[unroll]] for (int e = 0; e < RUN; ++e) {
-      int channel = clamped_position(row, start, RUN, e).c;
-      second[e] = uintBitsToFloat(AT(Table4, advance(post_op_table + numbers.channel_values, channel, 4)));
-    }
-  }
-
-  if (op >= PAD) {
-    bool row_is_inside = all(lessThan(uvec2(ivec2(row.y, row.z) - numbers.low.yz), uvec2(numbers.count.yz)));
-    uint width = row_is_inside ? uint(numbers.count.x) : 0u;
-    [[unroll]] for (int e = 0; e < RUN; ++e) {
-      Position at = position_in(row, start + e);
-      bool outside = op == PAD ? uint(at.x - numbers.low.x) >= width : at.c == 3;
-      values[e] = outside ? second[e] : values[e];
-      padded |= uint(outside) << e;
-    }
-  } else {
-    [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = apply(op, values[e], second[e], numbers.a, numbers.b);
-  }
-}
-
 // Runs the chain on the run that starts `start` elements into `row` and `left` elements before its end.
 // Returns a bit for each element that padding replaced.
 uint apply_post_ops(Position row, int start, int left, inout float values[RUN]) {
   uint padded = 0u;
   int slot = 0;
+  [[unroll]] for (int i = 0; i < POST_OP_COUNT; ++i) {
+    uvec4 codes = i < 16 ? uvec4(CODES_0, CODES_1, CODES_2, CODES_3) : uvec4(CODES_4, CODES_5, CODES_6, CODES_7);
+    uint code = element_of(codes, 1, i % 16), op = code & 63u, source = code >> 6;
+    PostOp numbers = PostOps(uint64_t(post_op_table)).at[i];
 
-  // Common chains are no loop, since compilers give up on unrolling one that holds every operation.
-  if (POST_OP_COUNT > 0) apply_post_op(0, row, start, left, slot, padded, values);
-  if (POST_OP_COUNT > 1) apply_post_op(1, row, start, left, slot, padded, values);
-  if (POST_OP_COUNT > 2) apply_post_op(2, row, start, left, slot, padded, values);
-  if (POST_OP_COUNT > 3) {
-    [[unroll]] for (int i = 3; i < POST_OP_COUNT; ++i) apply_post_op(i, row, start, left, slot, padded, values);
+    float second[RUN];
+    [[unroll]] for (int e = 0; e < RUN; ++e) second[e] = numbers.scalar;
+    if (HAS_TENSORS && source == TENSOR) load_post_operand(slot++, row, start, left, second);
+    if (source == PER_CHANNEL) {
+      [[unroll]] for (int e = 0; e < RUN; ++e) {
+        int channel = clamped_position(row, start, RUN, e).c;
+        second[e] = uintBitsToFloat(AT(Table4, advance(post_op_table + numbers.channel_values, channel, 4)));
+      }
+    }
+
+    if (op >= PAD) {
+      bool row_is_inside = all(lessThan(uvec2(ivec2(row.y, row.z) - numbers.low.yz), uvec2(numbers.count.yz)));
+      uint width = row_is_inside ? uint(numbers.count.x) : 0u;
+      [[unroll]] for (int e = 0; e < RUN; ++e) {
+        Position at = position_in(row, start + e);
+        bool outside = op == PAD ? uint(at.x - numbers.low.x) >= width : at.c == 3;
+        values[e] = outside ? second[e] : values[e];
+        padded |= uint(outside) << e;
+      }
+    } else {
+      [[unroll]] for (int e = 0; e < RUN; ++e) values[e] = apply(op, values[e], second[e], numbers.a, numbers.b);
+    }
   }
   return padded;
 }

@@ -118,6 +118,11 @@ std::vector<AxisResize> resized_axes(const Arguments& arguments, const ResizeRul
   }
   if (arguments.has("roi")) take_roi(axes, arguments.list("roi"));
 
+  // No device holds such a result, and trying each way to make it would first take gigabytes of tables.
+  double pixels = 1;
+  for (const AxisResize& axis : axes) pixels *= static_cast<double>(axis.output);
+  if (pixels > 0x1p40) refuse("resize: the result would have {} pixels, but at most 2^40 are accepted", pixels);
+
   if (rules.like_pillow() || rules.tool == Tool::opencv) {
     std::erase_if(axes, [&](const AxisResize& axis) {
       if (axis.axis == Axis::z && axis.output != axis.input) {

@@ -99,6 +99,7 @@ def step_excesses() -> Iterator[Excess]:
         ("10,000 steps", "at most 1024 steps", "u8:hw:9x9", ["relu"] * 10_000),
         ("An extent of 2³¹", "from 1 to 1073741824", "u8:w:2147483648", []),
         ("A resize to 2³⁰ pixels in a row", "weights", "u8:w:9", ["resize:size=1073741824"]),
+        ("A resize to 2⁴⁴ pixels", "at most 2^40", "u8:hw:64x64", ["blur:radius=2", "resize:scale=65536"]),
         ("A resize from 2³⁰ pixels in a row", "weights", "u8:w:1073741824", ["resize:size=9"]),
     ]:
         yield Excess(what, cause, ["catalog-inspect", "match", "--input", view, *steps])

@@ -225,11 +225,14 @@ struct Candidate {
                           .timestamp_period = properties.core.limits.timestampPeriod};
     vk.vkGetPhysicalDeviceMemoryProperties(handle, &device.memory);
     device.local_memory = local_memory_of(device.memory);
-    device.largest_buffer =
-        std::ranges::min({SizeLimit{properties.v11.maxMemoryAllocationSize, "maxMemoryAllocationSize"},
-                          SizeLimit{properties.maintenance.maxBufferSize, "maxBufferSize"},
-                          SizeLimit{device.local_memory, "memory heap"}},
-                         {}, &SizeLimit::bytes);
+    // Past the stated size an allocation may only fail, but some drivers mishandle it. NVIDIA's state 4 GiB and take
+    // more.
+    const bool takes_more = properties.v12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+    device.largest_buffer = std::ranges::min(
+        {SizeLimit{takes_more ? VK_WHOLE_SIZE : properties.v11.maxMemoryAllocationSize, "maxMemoryAllocationSize"},
+         SizeLimit{properties.maintenance.maxBufferSize, "maxBufferSize"},
+         SizeLimit{device.local_memory, "memory heap"}},
+        {}, &SizeLimit::bytes);
     choose_queue_family(vk, device, family);
     add_image_uses(vk, device, version >= VK_API_VERSION_1_3);
     add_sharing(vk, device, properties);

@@ -58,7 +58,7 @@ const int MOST_LOADS = 8;
 // `loads` packets of `count` elements, of which only `left` may exist. One branch serves all, so that they are in
 // flight together.
 void load_sources(Address addresses[MOST_LOADS], int loads, int count, int left, out uvec4 packets[MOST_LOADS]) {
-  if (left >= count) {
+  if (SRC_LANES % count == 0 || left >= count) {
     [[unroll]] for (int i = 0; i < loads; ++i) packets[i] = load_source(addresses[i], count * SRC_SIZE, SRC_ALIGNMENT);
   } else {
     [[unroll]] for (int i = 0; i < loads; ++i) packets[i] = load_source_tail(addresses[i], count, left);

@@ -45,59 +45,53 @@ struct PostOp {
 
 layout(buffer_reference, buffer_reference_align = 16) readonly restrict buffer PostOps { PostOp at[]; };
 
-// The operations that take many instructions. A chain without them leaves them out before it is unrolled, since a
-// compiler gives up on unrolling a long loop.
-const uint CURVES = 1u << ELU | 1u << LOGISTIC | 1u << TANH | 1u << GELU | 1u << GELU_TANH | 1u << SWISH | 1u << MISH |
-                    1u << SOFTPLUS | 1u << POW | 1u << SQRT | 1u << EXP | 1u << LOG;
-#define CURVE_BIT(code) (CURVES >> ((code) & 31u) & ~((code) >> 5) & 1u)
-#define CURVE_BITS(codes) (CURVE_BIT(codes) | CURVE_BIT(codes >> 8) | CURVE_BIT(codes >> 16) | CURVE_BIT(codes >> 24))
-const bool MAY_CURVE = (POST_OP_COUNT > 8 ? 1u : CURVE_BITS(CODES_0) | CURVE_BITS(CODES_1)) != 0u;
-
-float apply_curve(uint op, float x, float a, float b) {
-  switch (op) {
-    case ELU: return x > 0.0 ? x : a * exp_minus_one(x);
-    case LOGISTIC: return logistic(x);
-    case TANH: return a * hyperbolic_tangent(b * x);
-    case GELU: return gelu(x);
-    case GELU_TANH: return gelu_tanh(x);
-    case SWISH: return x * logistic(a * x);
-    case MISH: return mish(x);
-    case SOFTPLUS: return softplus(x, a);
-    case POW: return power(x, b, a);
-    case SQRT: return square_root(x);
-    case EXP: return exponential(x);
-    default: return logarithm(x);
-  }
-}
+// A bit for each operation that the chain may have, in two words. The others are gone before the chain is unrolled,
+// since a compiler gives up on unrolling a long loop.
+#define OP_BIT(code, word) (((code) >> 5 & 1u ^ word ^ 1u) << ((code) & 31u))
+#define OP_BITS(codes, word) \
+  (OP_BIT(codes, word) | OP_BIT(codes >> 8, word) | OP_BIT(codes >> 16, word) | OP_BIT(codes >> 24, word))
+const uint LOW_OPS = POST_OP_COUNT > 8 ? ~0u : OP_BITS(CODES_0, 0u) | OP_BITS(CODES_1, 0u);
+const uint HIGH_OPS = POST_OP_COUNT > 8 ? ~0u : OP_BITS(CODES_0, 1u) | OP_BITS(CODES_1, 1u);
+#define MAY_BE(name, count) (((name < 32u ? LOW_OPS : HIGH_OPS) >> (name & 31u) & (1u << count) - 1u) != 0u)
+#define IS(name) (MAY_BE(name, 1) && op == name)
 
 float apply(uint op, float x, float y, float a, float b) {
-  if (MAY_CURVE && CURVE_BIT(op) != 0u) return apply_curve(op, x, a, b);
-  switch (op) {
-    case RELU: return x > 0.0 ? x : 0.0;
-    case LEAKY_RELU: return x > 0.0 ? x : a * x;
-    case CLIP: return clip(x, a, b);
-    case HARD_SIGMOID: return clip(fma(a, x, b), 0.0, 1.0);
-    case HARD_SWISH: return x * clip((x + 3.0) * (1.0 / 6.0), 0.0, 1.0);
-    case LINEAR: return fma(a, x, b);
-    case ABS: return abs(x);
-    case SQUARE: return x * x;
-    case ROUND: return roundEven(x);
-    case ROUND_HALF_UP: return floor(x + 0.5);
-    case ADD: return x + y;
-    case SUB: return x - y;
-    case MUL: return x * y;
-    case DIV: return quotient(x, y);
-    case MIN: return y < x ? y : x;
-    case MAX: return y > x ? y : x;
-    case EQ: return float(x == y);
-    case NE: return float(x != y);
-    case LT: return float(x < y);
-    case LE: return float(x <= y);
-    case GT: return float(x > y);
-    case GE: return float(x >= y);
-    case SUM: return fma(a, y - b, x);
-    default: return quantize(x, int(op - QUANTIZE));
-  }
+  if (IS(RELU)) return x > 0.0 ? x : 0.0;
+  if (IS(LEAKY_RELU)) return x > 0.0 ? x : a * x;
+  if (IS(ELU)) return x > 0.0 ? x : a * exp_minus_one(x);
+  if (IS(CLIP)) return clip(x, a, b);
+  if (IS(LOGISTIC)) return logistic(x);
+  if (IS(TANH)) return a * hyperbolic_tangent(b * x);
+  if (IS(GELU)) return gelu(x);
+  if (IS(GELU_TANH)) return gelu_tanh(x);
+  if (IS(SWISH)) return x * logistic(a * x);
+  if (IS(MISH)) return mish(x);
+  if (IS(SOFTPLUS)) return softplus(x, a);
+  if (IS(HARD_SIGMOID)) return clip(fma(a, x, b), 0.0, 1.0);
+  if (IS(HARD_SWISH)) return x * clip((x + 3.0) * (1.0 / 6.0), 0.0, 1.0);
+  if (IS(LINEAR)) return fma(a, x, b);
+  if (IS(POW)) return power(x, b, a);
+  if (IS(ABS)) return abs(x);
+  if (IS(SQUARE)) return x * x;
+  if (IS(SQRT)) return square_root(x);
+  if (IS(EXP)) return exponential(x);
+  if (IS(LOG)) return logarithm(x);
+  if (IS(ROUND)) return roundEven(x);
+  if (IS(ROUND_HALF_UP)) return floor(x + 0.5);
+  if (IS(ADD)) return x + y;
+  if (IS(SUB)) return x - y;
+  if (IS(MUL)) return x * y;
+  if (IS(DIV)) return quotient(x, y);
+  if (IS(MIN)) return y < x ? y : x;
+  if (IS(MAX)) return y > x ? y : x;
+  if (IS(EQ)) return float(x == y);
+  if (IS(NE)) return float(x != y);
+  if (IS(LT)) return float(x < y);
+  if (IS(LE)) return float(x <= y);
+  if (IS(GT)) return float(x > y);
+  if (IS(GE)) return float(x >= y);
+  if (IS(SUM)) return fma(a, y - b, x);
+  return MAY_BE(QUANTIZE, 8) ? quantize(x, int(op - QUANTIZE)) : x;
 }
 
 // Element `e` of a run, moved back inside the output where the run's tail or a padding lane is not.

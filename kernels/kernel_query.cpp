@@ -47,14 +47,14 @@ std::int64_t span_of(const AxisTable& x) {
                                                                                                                   : 0;
 }
 
-/// Whether a table is the linear enlargement by two, between pixel centres, of a source of `length`.
-bool doubles(const AxisTable& table, std::int64_t length) {
+/// Whether a table interpolates linearly between the centres of all `length` source pixels, at an exact `step`.
+bool is_linear(const AxisTable& table, std::int64_t length, double step) {
   const auto is_regular = [&](std::int64_t o) {
-    const double position = std::clamp(0.5 * static_cast<double>(o) - 0.25, 0.0, static_cast<double>(length - 1));
-    const double past = position - table.first[o];
+    const double position = (static_cast<double>(o) + 0.5) * step - 0.5;
+    const double past = std::clamp(position, 0.0, static_cast<double>(length - 1)) - table.first[o];
     return past >= 0 && past <= 1 && table.weights[2 * o] == 1 - past && table.weights[2 * o + 1] == past;
   };
-  return table.taps == 2 && table.size() == 2 * length &&
+  return table.taps == 2 && static_cast<double>(table.size()) * step == static_cast<double>(length) &&
          std::ranges::all_of(std::views::iota(std::int64_t{0}, table.size()), is_regular);
 }
 
@@ -99,8 +99,10 @@ bool describe(Query& query, const Resize& resize) {
   query.facts["one_axis"] = std::int64_t{is_identity(tables[Axis::x], source.extent(Axis::x), resize.arithmetic) ||
                                          is_identity(tables[Axis::y], source.extent(Axis::y), resize.arithmetic)};
 
-  query.facts["doubles"] = std::int64_t{doubles(tables[Axis::x], source.extent(Axis::x)) &&
-                                        doubles(tables[Axis::y], source.extent(Axis::y))};
+  for (const double step : {0.5, 1.5}) {
+    const auto has_step = [&](Axis axis) { return is_linear(tables[axis], source.extent(axis), step); };
+    if (has_step(Axis::x) && has_step(Axis::y)) query.facts["linear_step"] = step;
+  }
 
   query.operation = resize.is_bilinear ? "resize_bilinear@1" : "resize@1";
   if (!resize.is_bilinear) {

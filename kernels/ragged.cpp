@@ -208,8 +208,8 @@ Query draft_query(const Group& group, const Operand& dst) {
   source.dims[Axis::n] = {.extent = dst.view.extent(Axis::n)};
   query.fused.emplace_back("ragged");
   query.facts["image_count"] = std::int64_t{std::ssize(group.members)};
-  for (const char* name :
-       {"x_order", "x_step", "x_slack", "y_order", "y_step", "y_slack", "x_span", "doubles", "one_axis", "starts_even"})
+  for (const char* name : {"x_order", "x_step", "x_slack", "y_order", "y_step", "y_slack", "x_span", "linear_step",
+                           "one_axis", "starts_even"})
     query.facts.erase(name);
 
   const auto raise = [&](const char* name, std::int64_t value) {

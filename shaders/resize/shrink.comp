@@ -78,7 +78,7 @@ void pass_rows(int band_row, Number sums[OPEN]) {
 void store_band(Run run, int line) {
   Position at = position_in(run.row, run.start);
   uint column = uint(first_tap(x_taps, dst.width, at.x) * SRC_LANES + line) + uint(source_channel(at.c)) % SRC_LANES;
-  column &= -RUN;  // As it is already, but the compiler must know that to read a run at once.
+  uint first = column / RUN;  // In runs, so that the compiler knows each to be aligned and reads it at once.
   Number sums[BAND * RUN];
   [[unroll]] for (int i = 0; i < BAND * RUN; ++i) sums[i] = 0u;
   int k = 0;
@@ -86,10 +86,9 @@ void store_band(Run run, int line) {
     uvec4 weights = step_weights(x_taps, at.x, k);
     [[unroll]] for (int i = 0; i < STEP_X * BAND * RUN; ++i) {
       int tap = i / (BAND * RUN), sum = i % (BAND * RUN);
-      Number value = tile[sum / RUN * SPAN + column + tap * SRC_LANES + sum % RUN];
+      Number value = tile[sum / RUN * SPAN + (first + (k + tap) * (SRC_LANES / RUN)) * RUN + sum % RUN];
       sums[sum] = add_second_tap(sums[sum], weights[tap], value);
     }
-    column += STEP_X * SRC_LANES;
     k += STEP_X;
   } while (STEP_X > 2 && k < x_taps.count);
 

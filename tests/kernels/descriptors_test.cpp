@@ -52,7 +52,9 @@ struct Core {
     if (operation.find("_to_") != std::string::npos) block = kind.pick({1, 2, 2, 2, 3, 4});
     if (!operation.starts_with("resize")) return;
     scales.resize(operation == "resize_bilinear" ? 2 : is_deep ? 3 : kind.pick({1, 2, 2, 2, 2}));
-    const auto any_scale = [&] { return kind.pick({0.5, 2.0, 1.0, 0.25, kind.real(0.08, 1), kind.real(0.4, 3)}); };
+    const auto any_scale = [&] {
+      return kind.pick({0.5, 2.0, 1.0, 0.25, 2.0 / 3, kind.real(0.08, 1), kind.real(0.4, 3)});
+    };
     std::ranges::generate(scales, any_scale);
     if (kind.one_in(2)) std::ranges::fill(scales, scales.front());
   }
@@ -61,6 +63,7 @@ struct Core {
     for (std::size_t i = 0; i < 2; ++i) {
       std::int64_t& length = extents[i == 0 ? Axis::x : Axis::y];
       if (i < scales.size()) length = std::llround(std::ceil(static_cast<double>(length) / std::max(scales[i], 1.0)));
+      if (i < scales.size() && scales[i] == 2.0 / 3) length = (length + 23) / 24 * 24;  // So that the ratio is exact.
       length = (length + block - 1) / block * (operation == "space_to_depth" ? block : 1);
     }
     if (operation == "depth_to_space") extents[Axis::c] *= block * block;

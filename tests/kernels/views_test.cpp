@@ -28,12 +28,13 @@ TEST_CASE("a crop of RGB8 with row pitch 23 and byte offset 1 is exact, and its 
 TEST_CASE("every resize descriptor keeps its accuracy at width 8191") {
   // Coordinates in f32 are off by a thousandth of a pixel here, which is a hundred times the bound.
   const std::array sizes{std::pair("3x8191", "6007x4"), std::pair("3x5003", "8191x4"), std::pair("3x8191", "1009x4"),
-                         std::pair("2x4096", "8192x4"), std::pair("24x8191", "1009x4")};
+                         std::pair("2x4096", "8192x4"), std::pair("3x8190", "5460x2"), std::pair("24x8191", "1009x4")};
   for (const auto& descriptor : builtin_catalog().descriptors()) {
     if (!descriptor->operation.starts_with("resize")) continue;
     int runs = 0;
     for (const char* dtype : {"f32", "u8"}) {
-      for (const char* step : {"resize_bilinear:size={}", "resize:size={}", "resize:size={}:filter=nearest"}) {
+      for (const char* step : {"resize_bilinear:size={}", "resize:size={}", "resize:size={}:antialias=0",
+                               "resize:size={}:filter=nearest"}) {
         for (const auto& [from, to] : sizes) {
           Job job = job_of(fmt::format("{}:hw:{}", dtype, from), {fmt::format(fmt::runtime(step), to)});
           const Stage core = plan_of(job).stages.back();

@@ -6,6 +6,6 @@ kerncat_configure(kerncat_test_jobs)
 
 kerncat_add_suite(kernels VALIDATED
   SOURCES draft.cpp descriptors_test.cpp extremes_test.cpp holes_test.cpp huge.cpp images_test.cpp
-          numbers_test.cpp pipelines_test.cpp planner_test.cpp post_ops_test.cpp views_test.cpp
+          numbers_test.cpp pipelines_test.cpp planner_test.cpp post_ops_test.cpp routes_test.cpp views_test.cpp
   LINK kerncat_test_jobs
   PARTS blur resize move images post-ops pipelines planner)

@@ -97,7 +97,7 @@ TEST_CASE("a kernel takes 32 post-ops, three of them with tensors") {
 }
 
 TEST_CASE("a blur too wide for one tuned kernel goes one axis at a time, and says what refused it") {
-  const Program program = planned("u8:hw:1500x1500", {"blur:radius=300"});
+  const Program program = planned("u8:hw:4000x4000", {"blur:radius=300"});
   INFO(program.explanation());
   CHECK(program.stages.size() == 2);
   CHECK(explains(program, "split: as one dispatch, core/blur."));

@@ -55,6 +55,7 @@ TEST_CASE("work waits for one semaphore and signals another") {
     std::ranges::copy(std::as_bytes(std::span(values)), memory.bytes.begin());
     ready.signal(5);
   });
+  producer.join();  // Debian's validation layer stalls if a wait ends before it has noted the signal that began it.
   done.wait(7);
   CHECK(floats_of(memory.bytes) == magnitudes);
 
